@@ -1,0 +1,104 @@
+"""Sentences, and the CoNLL files that hold them."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from .files import InputError, PathLike, atomic, read_lines
+from .tags import Span, is_tag, to_spans, to_tags
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    words: list[str]
+    tags: list[str] | None = None
+    id: str | None = None
+    line: int = field(default=0, compare=False, repr=False)  # where it starts in its file, for messages
+
+    def __post_init__(self) -> None:
+        if isinstance(self.words, str):
+            raise InputError(f"a Sentence takes a list of words, not the text {self.words[:40]!r}")
+        if self.tags is None:
+            return
+        if len(self.tags) != len(self.words):
+            raise InputError(f"{len(self.words)} words but {len(self.tags)} tags in {self.words[:8]}")
+        if wrong := [tag for tag in set(self.tags) if not is_tag(tag)]:
+            raise InputError(f"{wrong[0]!r} is not a tag such as O, B-X or I-X, in {self.words[:8]}")
+
+    @property
+    def spans(self) -> list[Span]:
+        return to_spans(self.tags or ())
+
+
+def read_conll(path: PathLike) -> list[Sentence]:
+    """Reads a word from each row's first column and a tag from its last. Tags come back as IOB2."""
+    return list(iter_conll(path))
+
+
+def iter_conll(path: PathLike) -> Iterator[Sentence]:
+    shape = None  # of the first row: its number of columns, and whether it has a tag
+    for sentence_id, rows in _blocks(path):
+        for number, columns in rows:
+            labelled = len(columns) > 1 and columns[-1] != "_"
+            shape = shape or (len(columns), labelled)
+            if len(columns) != shape[0]:
+                raise InputError(f"{path}:{number}: {len(columns)} columns, but earlier rows have {shape[0]}")
+            if labelled != shape[1]:
+                raise InputError(f"{path}:{number}: some rows have a tag and others have `_`")
+            if labelled and not is_tag(columns[-1]):
+                raise InputError(f"{path}:{number}: {columns[-1]!r} is not a tag such as O, B-X or I-X")
+        tags = to_tags(to_spans([columns[-1] for _, columns in rows]), len(rows)) if labelled else None
+        yield Sentence([columns[0] for _, columns in rows], tags, sentence_id, line=rows[0][0])
+
+
+def _blocks(path: PathLike) -> Iterator[tuple[str | None, list[tuple[int, list[str]]]]]:
+    """Each sentence's id and numbered rows."""
+    sentence_id, rows = None, list[tuple[int, list[str]]]()
+    for number, line in enumerate(read_lines(path), 1):
+        # Not str.split(): a token may be a no-break or ideographic space.
+        columns = [column for column in line.rstrip("\n").replace("\t", " ").split(" ") if column]
+        if not columns or columns[0] == "-DOCSTART-":
+            if rows:
+                yield sentence_id, rows
+                sentence_id, rows = None, []
+        elif not rows and _is_comment(columns):
+            if columns[1] == "id":
+                sentence_id = next((column for column in columns[2:] if column != "="), None)
+        else:
+            rows.append((number, columns))
+    if rows:
+        yield sentence_id, rows
+
+
+def _is_comment(columns: list[str]) -> bool:
+    """`# id 7` and `# text = ...` are comments; `# _ _ O` is the token `#`."""
+    if columns[0] != "#" or len(columns) == 1:
+        return False
+    return columns[1] == "id" or columns[2:3] == ["="] or not (is_tag(columns[-1]) or columns[-1] == "_")
+
+
+def format_conll(sentence: Sentence) -> str:
+    """One sentence in MultiCoNER's four columns, with its closing blank line."""
+    header = [] if sentence.id is None else [f"# id {sentence.id}"]
+    endings = [f" {tag}" for tag in sentence.tags] if sentence.tags else [""] * len(sentence.words)
+    return "\n".join([*header, *(f"{word} _ _{end}" for word, end in zip(sentence.words, endings)), "\n"])
+
+
+def write_conll(sentences: Iterable[Sentence], path: PathLike) -> None:
+    with atomic(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.writelines(map(format_conll, sentences))
+
+
+def labels_of(sentences: Iterable[Sentence]) -> list[str]:
+    return sorted({span.label for sentence in sentences for span in sentence.spans})
+
+
+def hold_out(sentences: Sequence[Sentence], share: float = 0.05) -> tuple[list[Sentence], list[Sentence]]:
+    """Splits into (kept, held out) by a hash of the text, so twins stay on one side whatever the seed."""
+    hashes = [zlib.crc32(" ".join(sentence.words).casefold().encode()) for sentence in sentences]
+    distinct = sorted(set(hashes))
+    held = set(distinct[: int(share * len(distinct))])
+    return (
+        [sentence for sentence, text in zip(sentences, hashes) if text not in held],
+        [sentence for sentence, text in zip(sentences, hashes) if text in held],
+    )

@@ -1,0 +1,62 @@
+"""Reading users' text files, and writing so that an interruption loses nothing."""
+
+import bz2
+import gzip
+import lzma
+import os
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+PathLike = str | os.PathLike[str]
+
+_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+class InputError(ValueError):
+    """A file or a setting that cannot be used. The message names the cause."""
+
+
+class MissingData(InputError):
+    """Data that is neither on disk nor to be downloaded. The message gives the remedy."""
+
+
+def read_lines(path: PathLike) -> Iterator[str]:
+    """The lines of a UTF-8 file, plain or compressed, with their ends. `-` is standard input."""
+    source = sys.stdin.fileno() if path == "-" else path
+    try:
+        with _OPENERS.get(Path(path).suffix, open)(source, "rt", encoding="utf-8-sig") as lines:
+            yield from lines
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it again as UTF-8") from None
+    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+        raise InputError(f"{path}: damaged archive ({error})") from None
+
+
+def content_suffix(path: PathLike) -> str:
+    """The suffix that tells a file's format: `.csv` for both `a.CSV` and `a.csv.gz`."""
+    path = Path(path)
+    return (path.with_suffix("") if path.suffix in _OPENERS else path).suffix.lower()
+
+
+@contextmanager
+def atomic(path: PathLike) -> Iterator[Path]:
+    """Yields a place to write a file or a folder, which becomes `path` only if the block succeeds."""
+    path = Path(path).resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=f".{path.name}.", dir=path.parent))
+    draft, previous = scratch / path.name, scratch / f"{path.name}.previous"
+    try:
+        yield draft
+        if path.is_dir() and draft.is_dir():  # a folder cannot be renamed over a full one
+            path.rename(previous)
+        draft.replace(path)
+    finally:
+        if previous.exists() and not path.exists():
+            previous.rename(path)
+        shutil.rmtree(scratch)

@@ -1,0 +1,117 @@
+"""A gazetteer: names with the corpus's own labels, and the features that its matches give."""
+
+import json
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import marisa_trie
+import numpy as np
+
+from .files import InputError, PathLike, atomic
+from .matcher import MAX_NAME_UNITS, Matcher, Memo
+from .names import Names, read_names
+from .tags import Span
+from .text import Entity, name_key, split_units
+
+FORMAT = 1
+
+
+class Gazetteer:
+    def __init__(self, labels: Sequence[str], matcher: Matcher) -> None:
+        self.labels = list(labels)  # bit i of a name's mask stands for labels[i]
+        self._matcher = matcher
+        self._labels_in = Memo[int, list[str]](
+            lambda mask: sorted(label for bit, label in enumerate(self.labels) if mask >> bit & 1)
+        )
+
+    @classmethod
+    def from_entries(cls, entries: Names) -> "Gazetteer":
+        """From (name, label) pairs, or from the file or folder that holds them."""
+        return cls.from_keys((name_key(name), [label]) for name, label in read_names(entries))
+
+    @classmethod
+    def from_keys(cls, entries: Iterable[tuple[str, Iterable[str]]]) -> "Gazetteer":
+        bits: dict[str, int] = {}
+        masks: dict[str, int] = {}
+        for key, labels in entries:
+            if 0 < key.count(" ") <= MAX_NAME_UNITS:
+                for label in labels:
+                    masks[key] = masks.get(key, 0) | bits.setdefault(label, 1 << len(bits))
+        return cls(list(bits), Matcher.build(masks))
+
+    def __len__(self) -> int:
+        """The number of distinct names."""
+        return len(self._matcher)
+
+    def __repr__(self) -> str:
+        return f"<Gazetteer of {len(self):,} names with {len(self.labels)} labels>"
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        """(name, label) pairs, with the names in the folded form that they are matched in."""
+        return ((key[:-1], label) for key, mask in self._matcher.items() for label in self._labels_in[mask])
+
+    def find(self, text: str) -> list[Entity]:
+        """Every name in raw text, once for each of its labels, ordered by start, end and label."""
+        units, edges = split_units(text)
+        return [
+            Entity(text[edges[2 * start] : edges[2 * end - 1]], label, edges[2 * start], edges[2 * end - 1])
+            for start, end, label in self.match(units)
+        ]
+
+    def match(self, words: Sequence[str]) -> list[Span]:
+        """Every name among the words of a tokenized sentence."""
+        alone, found = self._matcher.scan(words)
+        found += [(position, position + 1, mask) for position, mask in enumerate(alone) if mask]
+        return sorted(
+            {Span(start, end, label) for start, end, mask in found for label in self._labels_in[mask]}
+        )
+
+    def features(self, sentences: Iterable[Sequence[str]], labels: Sequence[str]) -> np.ndarray:
+        """Table 2's multi-hot rows for all the words, end to end, in the column order of `tag_names`."""
+        shift = len(self.labels)
+        bits: Mapping[str, int] = {label: 1 << bit for bit, label in enumerate(self.labels)}
+        columns = [bits.get(label, 0) << offset for label in labels for offset in (0, shift)]
+
+        def row(mask: int) -> bytes:
+            hot = [bool(mask & column) for column in columns]
+            return bytes([not any(hot), *hot])
+
+        masks: list[int] = []  # low bits: a name begins at this word; high bits: a name goes on through it
+        for words in sentences:
+            marks, longer = self._matcher.scan(words)
+            for start, end, mask in longer:
+                marks[start] |= mask
+                for inside in range(start + 1, end):
+                    marks[inside] |= mask << shift
+            masks += marks
+        rows = b"".join(map(Memo(row).__getitem__, masks))
+        return np.frombuffer(rows, np.uint8).reshape(-1, len(columns) + 1)
+
+    def save(self, path: PathLike) -> None:
+        """One `.npz` file: a zip of plain arrays, whose checksums reveal damage."""
+        matcher = self._matcher
+        header = json.dumps({"format": FORMAT, "labels": self.labels, "masks": matcher.masks})
+        with atomic(path) as draft, draft.open("wb") as file:
+            np.savez(
+                file,
+                header=np.frombuffer(header.encode(), np.uint8),
+                trie=np.frombuffer(matcher.trie.tobytes(), np.uint8),
+                mask_ids=matcher.mask_ids,
+                pairs=np.packbits(matcher.pairs),
+                pair_count=len(matcher.pairs),
+            )
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Gazetteer":
+        """Opens what `save` wrote."""
+        try:
+            with np.load(path) as file:
+                arrays = dict(file)
+            header = json.loads(arrays["header"].tobytes())
+        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+            raise InputError(f"{path}: not a saved gazetteer, or a damaged one") from None
+        if header["format"] > FORMAT:
+            raise InputError(f"{path}: gazetteer format {header['format']} needs a newer scdag")
+        trie = marisa_trie.Trie().frombytes(arrays["trie"].tobytes())
+        pairs = np.unpackbits(arrays["pairs"], count=int(arrays["pair_count"])).view(bool)
+        return cls(header["labels"], Matcher(trie, header["masks"], arrays["mask_ids"], pairs))

@@ -1,0 +1,36 @@
+"""Chooses the device and the number format from the machine."""
+
+from typing import NamedTuple
+
+import torch
+
+from .files import InputError
+
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+class Hardware(NamedTuple):
+    device: torch.device
+    dtype: torch.dtype
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
+
+
+def cpu_has(*features: str) -> bool:
+    return any(torch.cpu.get_capabilities().get(feature) for feature in features)
+
+
+def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    available = [name for name, found in present.items() if found]
+    if device == "auto":
+        device = available[0]
+    elif device not in available:
+        raise InputError(f"device {device!r} is not available; this machine has: {', '.join(available)}")
+    if precision == "auto" and device == "cuda":
+        precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    elif precision == "auto":
+        # Without its own instructions, bf16 is slower than fp32.
+        precision = "bf16" if device == "cpu" and cpu_has("avx512_bf16", "amx_bf16") else "fp32"
+    return Hardware(torch.device(device), _DTYPES[precision])

@@ -1,0 +1,65 @@
+"""Reads name lists: tables of `name, type` or `name, label`."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from os import PathLike as OsPathLike
+from pathlib import Path
+
+from .files import InputError, PathLike, content_suffix, read_lines
+
+Names = PathLike | Iterable[tuple[str, str]]
+
+_NAME_HEADINGS = {"name", "names", "entity", "text", "term"}
+_TYPE_HEADINGS = {"type", "types", "label", "labels", "tag", "class", "category"}
+
+
+def read_names(source: Names) -> Iterator[tuple[str, str]]:
+    """Pairs from a TSV or CSV file, from a folder with one `LABEL.txt` a label, or as they are given."""
+    if not isinstance(source, str | OsPathLike):
+        return iter(source)
+    return _read_folder(Path(source)) if Path(source).is_dir() else _read_table(source)
+
+
+def _read_folder(folder: Path) -> Iterator[tuple[str, str]]:
+    files = sorted(folder.rglob("[!.]*.[tT][xX][tT]"))
+    if not files:
+        raise InputError(f"{folder}: no name lists here; expected one LABEL.txt for each label")
+    for file in files:
+        label = file.relative_to(folder).with_suffix("").as_posix()  # Medication/Vaccine.txt is one label
+        yield from ((line.strip(), label) for line in read_lines(file) if line.strip())
+
+
+def _read_table(path: PathLike) -> Iterator[tuple[str, str]]:
+    is_csv = content_suffix(path) == ".csv"
+    # TSV has no quoting: the quotes of "Heroes" are part of the name.
+    rows = _csv_rows(path) if is_csv else enumerate((line.split("\t") for line in read_lines(path)), 1)
+    columns = None
+    for number, row in rows:
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if not cells:
+            continue
+        if len(cells) != 2 or not cells[0]:
+            between = "a comma or semicolon" if is_csv else "a tab"
+            raise InputError(f"{path}:{number}: expected a name, {between} and a type, but got {cells}")
+        if columns is None:
+            first, second = (cell.casefold() for cell in cells)
+            columns = (1, 0) if first in _TYPE_HEADINGS and second in _NAME_HEADINGS else (0, 1)
+            if columns == (1, 0) or (first in _NAME_HEADINGS and second in _TYPE_HEADINGS):
+                continue
+        yield cells[columns[0]], cells[columns[1]]
+    if columns is None:
+        raise InputError(f"{path}: no names in this file")
+
+
+def _csv_rows(path: PathLike) -> Iterator[tuple[int, list[str]]]:
+    lines = list(read_lines(path))
+    first = re.sub(r'"[^"]*"', "", next((line for line in lines if line.strip()), ""))
+    delimiter = next((mark for mark in "\t;" if mark in first), ",")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        yield from ((reader.line_num, row) for row in reader)
+    except csv.Error as error:
+        raise InputError(f"{path}:{reader.line_num}: broken CSV quoting ({error})") from None

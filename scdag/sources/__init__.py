@@ -1,0 +1,1 @@
+"""Where data comes from: MultiCoNER II, Wikidata and the bundled sample."""

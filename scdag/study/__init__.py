@@ -1,0 +1,1 @@
+"""What only the notebooks need: profiles, cached runs, the paper's figures, tables and plots."""

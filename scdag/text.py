@@ -1,0 +1,59 @@
+"""What counts as a word, and when two spellings count as the same name."""
+
+import unicodedata
+from itertools import accumulate
+from typing import NamedTuple
+
+import regex
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
+_JOINER = r"[\u00ad\u200c\u200d\u2060]"
+_RUN = rf"{_LETTER}+(?:{_JOINER}+{_LETTER}+)*"
+_SINGLE = r"[^\s\p{Cf}\p{Cc}]\p{M}*"
+
+# A unit is a run of letters and digits, one character of a script written without spaces, or one symbol.
+_UNIT = regex.compile(rf"({_RUN}|{_SINGLE})", regex.V1)
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\s]|(?<=i)\u0307")
+_STARTS_UNSPACED = regex.compile(_UNSPACED)
+
+
+class Entity(NamedTuple):
+    """A stretch of a text: `text == source[start:end]`. A gazetteer match has score 1."""
+
+    text: str
+    label: str
+    start: int
+    end: int
+    score: float = 1.0
+
+
+def split_units(text: str) -> tuple[list[str], list[int]]:
+    """The units of a text, and their edges: unit i is `text[edges[2 * i] : edges[2 * i + 1]]`."""
+    parts = _UNIT.split(text)
+    return parts[1::2], list(accumulate(map(len, parts)))
+
+
+def fold(unit: str) -> str:
+    """Removes case, Unicode form and invisible characters."""
+    if unit.isascii():
+        return unit.lower()
+    folded = _INVISIBLE.sub("", unicodedata.normalize("NFKC", unit).casefold())
+    return unicodedata.normalize("NFC", folded).replace("’", "'")
+
+
+def folded_units(text: str) -> list[str]:
+    if text.isascii():
+        text = text.lower()
+        return text.split() if text.replace(" ", "").isalnum() else _UNIT.findall(text)
+    return [folded for folded in map(fold, _UNIT.findall(text)) if folded]
+
+
+def name_key(name: str) -> str:
+    """The form in which names are compared. A space closes each unit, so `land` is no prefix of `lands`."""
+    return " ".join([*folded_units(name), ""])
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether the word is in a script that is written without spaces."""
+    return _STARTS_UNSPACED.match(word) is not None
