@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from .corpus import Sentence
 from .gazetteer import Gazetteer
 from .names import Names, read_names
+from .tags import Span
 from .text import name_key
 
 Rule = Literal["count", "share"]
@@ -80,7 +81,11 @@ class Coverage(NamedTuple):
         return 2 * self.labelled * self.precision / (self.labelled + self.precision or 1)
 
 
-def coverage(gazetteer: Gazetteer, sentences: Iterable[Sentence]) -> Coverage:
+class Matching(Protocol):
+    def match(self, words: Sequence[str]) -> list[Span]: ...
+
+
+def coverage(gazetteer: Matching, sentences: Iterable[Sentence]) -> Coverage:
     mentions = present = labelled = matches = 0
     for sentence in sentences:
         gold, found = sentence.spans, set(gazetteer.match(sentence.words))

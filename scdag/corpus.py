@@ -1,11 +1,14 @@
-"""Sentences, and the CoNLL files that hold them."""
+"""Sentences, and the CoNLL and JSON Lines files that hold them."""
 
+import json
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from .files import InputError, PathLike, atomic, read_lines
+from .files import InputError, PathLike, atomic, content_suffix, read_lines
 from .tags import Span, is_tag, to_spans, to_tags
+
+JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,10 +19,12 @@ class Sentence:
     line: int = field(default=0, compare=False, repr=False)  # where it starts in its file, for messages
 
     def __post_init__(self) -> None:
-        if isinstance(self.words, str):
-            raise InputError(f"a Sentence takes a list of words, not the text {self.words[:40]!r}")
+        if isinstance(self.words, str) or set(map(type, self.words)) - {str}:
+            raise InputError(f"words must be a list of strings, not {self.words[:20]!r}")
         if self.tags is None:
             return
+        if not isinstance(self.tags, list | tuple) or set(map(type, self.tags)) - {str}:
+            raise InputError(f"tags must be a list of strings such as O, B-X and I-X, not {self.tags!r:.60}")
         if len(self.tags) != len(self.words):
             raise InputError(f"{len(self.words)} words but {len(self.tags)} tags in {self.words[:8]}")
         if wrong := [tag for tag in set(self.tags) if not is_tag(tag)]:
@@ -32,12 +37,42 @@ class Sentence:
 
 def read_conll(path: PathLike) -> list[Sentence]:
     """Reads a word from each row's first column and a tag from its last. Tags come back as IOB2."""
-    return list(iter_conll(path))
+    return list(parse_conll(read_lines(path), path))
 
 
-def iter_conll(path: PathLike) -> Iterator[Sentence]:
+def read_corpus(path: PathLike) -> list[Sentence]:
+    """JSON Lines if the file's name says so, and CoNLL otherwise."""
+    parse = parse_jsonl if content_suffix(path) in JSON_SUFFIXES else parse_conll
+    return list(parse(read_lines(path), path))
+
+
+def parse_jsonl(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
+    """An object a line, with `tokens` and, if it is labelled, `tags` or `ner_tags`."""
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+            words = record.get("tokens") if isinstance(record, dict) else None
+            if not isinstance(words, list):
+                raise InputError('expected an object with a list of "tokens"')
+            checked = Sentence(words, record.get("tags", record.get("ner_tags")))
+        except ValueError as error:
+            raise InputError(f"{path}:{number}: {error}") from None
+        tags = checked.tags and to_tags(checked.spans, len(words))
+        yield Sentence(words, tags, str(record["id"]) if "id" in record else None, line=number)
+
+
+def looks_like_conll(lines: Iterable[str]) -> bool:
+    """Whether these first lines of a file are rows that end in a tag or in `_`, and not raw text."""
+    rows = [columns for _, block in _blocks(lines) for _, columns in block]
+    ragged_or_untagged = sum(len(row) < 2 or not (is_tag(row[-1]) or row[-1] == "_") for row in rows)
+    return 2 * ragged_or_untagged < len(rows) and any(row[-1] in ("O", "_") for row in rows)
+
+
+def parse_conll(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
     shape = None  # of the first row: its number of columns, and whether it has a tag
-    for sentence_id, rows in _blocks(path):
+    for sentence_id, rows in _blocks(lines):
         for number, columns in rows:
             labelled = len(columns) > 1 and columns[-1] != "_"
             shape = shape or (len(columns), labelled)
@@ -51,10 +86,10 @@ def iter_conll(path: PathLike) -> Iterator[Sentence]:
         yield Sentence([columns[0] for _, columns in rows], tags, sentence_id, line=rows[0][0])
 
 
-def _blocks(path: PathLike) -> Iterator[tuple[str | None, list[tuple[int, list[str]]]]]:
+def _blocks(lines: Iterable[str]) -> Iterator[tuple[str | None, list[tuple[int, list[str]]]]]:
     """Each sentence's id and numbered rows."""
     sentence_id, rows = None, list[tuple[int, list[str]]]()
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(lines, 1):
         # Not str.split(): a token may be a no-break or ideographic space.
         columns = [column for column in line.rstrip("\n").replace("\t", " ").split(" ") if column]
         if not columns or columns[0] == "-DOCSTART-":

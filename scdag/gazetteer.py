@@ -1,8 +1,10 @@
 """A gazetteer: names with the corpus's own labels, and the features that its matches give."""
 
 import json
+import os
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import marisa_trie
 import numpy as np
@@ -39,6 +41,21 @@ class Gazetteer:
                     masks[key] = masks.get(key, 0) | bits.setdefault(label, 1 << len(bits))
         return cls(list(bits), Matcher.build(masks))
 
+    @classmethod
+    def of(cls, source: "Gazetteer | Names") -> "Gazetteer":
+        """Whatever a user may give: a gazetteer, the file that it was saved to, or its entries."""
+        if isinstance(source, Gazetteer):
+            return source
+        saved = (
+            isinstance(source, str | os.PathLike) and Path(source).is_file() and zipfile.is_zipfile(source)
+        )
+        return cls.load(str(source)) if saved else cls.from_entries(source)
+
+    def __or__(self, other: "Gazetteer") -> "Gazetteer":
+        return self.from_keys(
+            (key, part._labels_in[mask]) for part in (self, other) for key, mask in part._matcher.items()
+        )
+
     def __len__(self) -> int:
         """The number of distinct names."""
         return len(self._matcher)
@@ -69,7 +86,7 @@ class Gazetteer:
     def features(self, sentences: Iterable[Sequence[str]], labels: Sequence[str]) -> np.ndarray:
         """Table 2's multi-hot rows for all the words, end to end, in the column order of `tag_names`."""
         shift = len(self.labels)
-        bits: Mapping[str, int] = {label: 1 << bit for bit, label in enumerate(self.labels)}
+        bits = {label: 1 << bit for bit, label in enumerate(self.labels)}
         columns = [bits.get(label, 0) << offset for label in labels for offset in (0, shift)]
 
         def row(mask: int) -> bytes:

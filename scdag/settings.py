@@ -12,6 +12,7 @@ Method = Literal["base", "integration", "scdag"]
 HeadName = Literal["softmax", "crf", "span"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
+TaggingPrecision = Literal["auto", "int8", "fp32", "bf16", "fp16"]
 
 
 @dataclass(frozen=True)

@@ -9,23 +9,24 @@ import regex
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
 _JOINER = r"[\u00ad\u200c\u200d\u2060]"
-_RUN = rf"{_LETTER}+(?:{_JOINER}+{_LETTER}+)*"
-_SINGLE = r"[^\s\p{Cf}\p{Cc}]\p{M}*"
+RUN = rf"{_LETTER}+(?:{_JOINER}+{_LETTER}+)*"
+SINGLE = r"[^\s\p{Cf}\p{Cc}]\p{M}*"
 
 # A unit is a run of letters and digits, one character of a script written without spaces, or one symbol.
-_UNIT = regex.compile(rf"({_RUN}|{_SINGLE})", regex.V1)
+_UNIT = regex.compile(rf"({RUN}|{SINGLE})", regex.V1)
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\s]|(?<=i)\u0307")
 _STARTS_UNSPACED = regex.compile(_UNSPACED)
 
 
 class Entity(NamedTuple):
-    """A stretch of a text: `text == source[start:end]`. A gazetteer match has score 1."""
+    """A stretch of a text: `text == source[start:end]`."""
 
     text: str
     label: str
     start: int
     end: int
     score: float = 1.0
+    names: tuple[str, ...] = ()  # for a tagger's entity, the gazetteer matches of its label that overlap it
 
 
 def split_units(text: str) -> tuple[list[str], list[int]]:

@@ -1,0 +1,11 @@
+# The versions are those of requirements.txt. Run this from the project's folder:
+#   conda env create -f environment.yml
+name: scdag
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --requirement requirements.txt
+      - --editable .

@@ -1,0 +1,33 @@
+"""The `scdag` command. Each subcommand's module declares its arguments and runs them."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from ..files import InputError
+from . import evaluate, predict, train
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="scdag", description="Named entity recognition with a gazetteer.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (train, predict, evaluate):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.declare(command)
+        command.set_defaults(run=module.run)
+    options = parser.parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"scdag: {message}", file=sys.stderr)
+            options.run(options)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        print(f"scdag: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

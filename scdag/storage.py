@@ -1,0 +1,127 @@
+"""A saved model: one self-contained folder with no pickle in it."""
+
+import json
+import zlib
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import snapshot_download
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from .files import InputError, PathLike, atomic
+from .gazetteer import Gazetteer
+from .labeller import Labeller
+from .pretrained import load_pretrained, quiet_transformers
+from .segment import Conventions
+from .settings import Settings
+
+FORMAT = 1
+MANIFEST = "scdag.json"
+
+_CARD = """---
+library_name: scdag
+pipeline_tag: token-classification
+---
+# Named entity tagger
+
+Method `{settings.method}` with the `{settings.head}` head, fine-tuned from `{settings.encoder}`.
+Gazetteer: {names:,} names. Labels: {labels}.
+
+```python
+import scdag
+scdag.Tagger.load("path/to/this/folder").predict(["some text"])
+```
+"""
+
+
+def check_destination(folder: PathLike, overwrite: bool) -> None:
+    """Only a saved model is ever replaced, and only on request."""
+    folder = Path(folder)
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} exists and is not a saved model; choose another place")
+    if not overwrite:
+        raise InputError(f"{folder} already holds a model; choose another place, or ask to overwrite it")
+    ours = {MANIFEST, "README.md", "encoder", "gazetteer.npz", "head.safetensors"}
+    if others := sorted({path.name for path in folder.iterdir()} - ours):
+        raise InputError(f"{folder} also holds {others[0]}, which overwriting would delete; move it first")
+
+
+def save_model(labeller: Labeller, conventions: Conventions, folder: PathLike, overwrite: bool) -> None:
+    check_destination(folder, overwrite)
+    model, gazetteer = labeller.model, labeller.gazetteer
+    encoder = Path(labeller.settings.encoder)  # a model may be shared, and its author's folders are private
+    name = encoder.name if encoder.is_dir() else labeller.settings.encoder
+    settings = replace(labeller.settings, encoder=name, device="auto", precision="auto")
+    head = {name: weight for name, weight in model.state_dict().items() if not name.startswith("encoder.")}
+    with atomic(folder) as draft, quiet_transformers():
+        try:
+            model.encoder.model.save_pretrained(draft / "encoder")
+            save_file({name: weight.cpu() for name, weight in head.items()}, draft / "head.safetensors")
+        except SafetensorError as error:
+            raise OSError(f"cannot write {folder}: {error}") from None
+        labeller.splitter.tokenizer.save_pretrained(draft / "encoder")
+        if gazetteer is not None:
+            gazetteer.save(draft / "gazetteer.npz")
+        files = sorted(path for path in draft.rglob("*") if path.is_file())
+        manifest = {
+            "format": FORMAT,
+            "settings": asdict(settings),
+            "labels": labeller.labels,
+            "lowercase": conventions.lowercase,
+            "abbreviations": sorted(conventions.abbreviations),
+            "checksums": {path.relative_to(draft).as_posix(): _checksum(path) for path in files},
+        }
+        card = _CARD.format(settings=settings, names=len(gazetteer or ()), labels=", ".join(labeller.labels))
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=1, ensure_ascii=False), encoding="utf-8")
+        (draft / "README.md").write_text(card, encoding="utf-8")
+
+
+def load_model(source: PathLike, **hardware: Any) -> tuple[Labeller, Conventions]:
+    folder = _locate(source)
+    try:
+        manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        if manifest["format"] > FORMAT:
+            raise InputError(f"{source}: model format {manifest['format']} needs a newer scdag")
+        settings, labels, checksums = (
+            Settings(**manifest["settings"]),
+            manifest["labels"],
+            manifest["checksums"],
+        )
+        conventions = Conventions(manifest["lowercase"], frozenset(manifest["abbreviations"]))
+    except FileNotFoundError:
+        raise InputError(f"{source} is not a saved model: it has no {MANIFEST}") from None
+    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
+        raise InputError(f"{source} is damaged: {MANIFEST} cannot be read ({error})") from None
+    settings = replace(settings, **hardware)
+    for name, checksum in checksums.items():
+        if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+            raise InputError(f"{source} is damaged: {name} is missing or has changed")
+    gazetteer = None if settings.method == "base" else Gazetteer.load(folder / "gazetteer.npz")
+    labeller = Labeller(*load_pretrained(str(folder / "encoder")), labels, gazetteer, settings)
+    labeller.model.load_state_dict(load_file(folder / "head.safetensors"), strict=False)
+    return labeller, conventions
+
+
+def _locate(source: PathLike) -> Path:
+    """A folder, or else a Hub name such as `user/model`."""
+    if Path(source).is_dir():
+        return Path(source)
+    if not isinstance(source, str) or source.count("/") != 1 or Path(source).parent.exists():
+        raise InputError(f"{source}: no such folder")
+    try:
+        return Path(snapshot_download(source))
+    except (OSError, ValueError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"{source}: no such folder, and no such model on the Hub ({reason})") from None
+
+
+def _checksum(path: Path) -> int:
+    total = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return total

@@ -1,0 +1,91 @@
+"""The notebooks' plots. Each returns a figure, which `Study.figure` gives a title and saves."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+
+from ..corpus import Sentence
+from ..gazetteer import Gazetteer
+from .model_tables import NAMES
+from .runs import Run
+from .study import HEADS, Cell
+
+GREY, BLUE, ORANGE, GREEN = "#8a8f98", "#2a6fbb", "#e07b1a", "#2e9466"
+COLOURS = {"base": GREY, "integration": BLUE, "scdag": ORANGE, "L1": BLUE, "L2": GREEN, "L3": ORANGE}
+
+
+def _panels(count: int, width: float, height: float, share_y: bool = False) -> tuple[Figure, list[Axes]]:
+    figure = Figure((width, height), layout="constrained")
+    panels = list(figure.subplots(1, count, sharey=share_y, squeeze=False)[0])
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, panels
+
+
+def coverage_by_label(gazetteer: Gazetteer, sentences: Sequence[Sentence]) -> Figure:
+    mentions, matches, right = Counter[str](), Counter[str](), Counter[str]()
+    for sentence in sentences:
+        found = gazetteer.match(sentence.words)
+        mentions.update(span.label for span in sentence.spans)
+        matches.update(span.label for span in found)
+        right.update(span.label for span in sentence.spans if span in found)
+    labels = sorted(mentions, key=lambda label: right[label] / mentions[label])
+    figure, panels = _panels(2, 9, 1.2 + 0.2 * len(labels), share_y=True)
+    titles = "% of mentions matched with their label", "% of matches that are right"
+    for axes, totals, colour, title in zip(panels, (mentions, matches), (BLUE, ORANGE), titles):
+        axes.barh(labels, [100 * right[label] / (totals[label] or 1) for label in labels], color=colour)
+        axes.set(xlabel=title, xlim=(0, 100), ylim=(-1, len(labels)))
+    return figure
+
+
+def learning_curves(runs: dict[Cell, Run]) -> Figure:
+    figure, panels = _panels(len(HEADS), 9, 3.2, share_y=True)
+    for (method, head), run in runs.items():
+        points = [(row["epoch"], 100 * row["held_out_f1"]) for row in run.log if "held_out_f1" in row]
+        axes = panels[HEADS.index(head)]
+        axes.plot(*zip(*points), "o-", color=COLOURS[method], label=NAMES[method])
+        axes.set(title=NAMES[head], xlabel="epoch")
+        axes.locator_params("x", integer=True, min_n_ticks=1)
+    panels[0].set_ylabel("held-out macro-F1")
+    panels[-1].legend(frameon=False)
+    return figure
+
+
+def loss_curves(run: Run) -> Figure:
+    figure, panels = _panels(2, 9, 3.4)
+    meanings = {"L1": "$L_1$, sentence level", "L2": "$L_2$, entity level", "L3": "$L_3$, classifier"}
+    for stage, axes in enumerate(panels, 1):
+        for term, meaning in meanings.items():
+            points = np.array(
+                [(r["epoch"], r[term]) for r in run.log if r.get("stage") == stage and term in r]
+            )
+            if len(points):
+                means = [part.mean(0) for part in np.array_split(points, min(len(points), 80))]
+                axes.semilogy(*zip(*means), color=COLOURS[term], label=meaning)
+        axes.set(title=["Stage 1: encoder frozen", "Stage 2: everything trained"][stage - 1], xlabel="epoch")
+    panels[0].set_ylabel("loss")
+    figure.legend(*panels[1].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def distributions(run: Run) -> Figure:
+    """For each true tag (a row), the mean distribution that each network gives its words."""
+    moments = [row for row in run.log if "moment" in row]
+    figure = Figure((9.5, 6.4), layout="constrained")
+    grid = figure.subplots(2, len(moments), sharex=True, sharey=True)
+    networks = {"semantic": "Encoder, $s^t$", "gazetteer": "Gazetteer network, $g_r^t$"}
+    for panels, (network, name) in zip(grid, networks.items()):
+        for axes, moment in zip(panels, moments):
+            table = moment[network].numpy()
+            table = table[~np.isnan(table[:, 0])]
+            image = axes.imshow(table, norm=PowerNorm(0.35, 0, 1), cmap="magma", aspect="auto")
+        panels[0].set_ylabel(f"{name}\ntrue tag")
+    for top, bottom, moment in zip(*grid, moments):
+        top.set_title(moment["moment"])
+        bottom.set_xlabel("output of the projection")
+    figure.colorbar(image, ax=grid, label="mean probability", ticks=[0, 0.01, 0.05, 0.2, 0.5, 1], shrink=0.7)
+    return figure

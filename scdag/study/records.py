@@ -1,0 +1,35 @@
+"""One small file for each scored run, and the `scores.csv` gathered from them."""
+
+import csv
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from ..files import atomic
+from .places import cache_folder
+
+
+def write_record(folder: Path, run: dict[str, Any], facts: dict[str, Any], scores: dict[str, Any]) -> None:
+    """`run` tells the run from all others, so training it again replaces its record."""
+    digest = hashlib.sha256(json.dumps(run).encode()).hexdigest()[:8]
+    with atomic(folder / "runs" / f"{run['lang']}-{run['method']}-{run['head']}-{digest}.json") as draft:
+        draft.write_text(json.dumps({**run, **facts, "scores": scores}, indent=1) + "\n", encoding="utf-8")
+    with FileLock(cache_folder() / "scores.lock"):
+        gather(folder)
+
+
+def gather(folder: Path) -> None:
+    rows = []
+    for path in sorted((folder / "runs").glob("*.json")):
+        record = json.loads(path.read_text(encoding="utf-8"))
+        scores = record.pop("scores")
+        rows += [{**record, "split": split, **figures} for split, figures in scores.items()]
+    leading = ["lang", "encoder", "method", "head", "variant", "split", "seed", "macro_f1"]
+    columns = list(dict.fromkeys([*leading, *(column for row in rows for column in row)]))
+    with atomic(folder / "scores.csv") as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
