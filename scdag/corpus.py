@@ -1,6 +1,7 @@
 """Sentences, and the CoNLL and JSON Lines files that hold them."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from .files import InputError, PathLike, atomic, content_suffix, read_lines
 from .tags import Span, is_tag, to_spans, to_tags
 
 JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
+_BREAK = re.compile(r"[ \t\r\n]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +116,10 @@ def _is_comment(columns: list[str]) -> bool:
 
 def format_conll(sentence: Sentence) -> str:
     """One sentence in MultiCoNER's four columns, with its closing blank line."""
+    if (
+        wrong := next((word for word in sentence.words if not word or _BREAK.search(word)), None)
+    ) is not None:
+        raise InputError(f"CoNLL cannot hold the word {wrong!r}: columns are parted by spaces")
     header = [] if sentence.id is None else [f"# id {sentence.id}"]
     endings = [f" {tag}" for tag in sentence.tags] if sentence.tags else [""] * len(sentence.words)
     return "\n".join([*header, *(f"{word} _ _{end}" for word, end in zip(sentence.words, endings)), "\n"])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -35,10 +36,16 @@ class Gazetteer:
     def from_keys(cls, entries: Iterable[tuple[str, Iterable[str]]]) -> "Gazetteer":
         bits: dict[str, int] = {}
         masks: dict[str, int] = {}
+        overlong = set()
         for key, labels in entries:
-            if 0 < key.count(" ") <= MAX_NAME_UNITS:
+            if key.count(" ") > MAX_NAME_UNITS:
+                overlong.add(key)
+            elif key:
                 for label in labels:
                     masks[key] = masks.get(key, 0) | bits.setdefault(label, 1 << len(bits))
+        if overlong:
+            limit = f"over {MAX_NAME_UNITS} words and symbols"
+            warnings.warn(f"{len(overlong)} names are left out for having {limit}", stacklevel=3)
         return cls(list(bits), Matcher.build(masks))
 
     @classmethod

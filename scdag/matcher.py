@@ -21,7 +21,7 @@ V = TypeVar("V")
 # key, mask when alone, hash as first and as second of a pair, key offsets where a name may start, and how
 # much of the key's end a name may leave. A name may skip the punctuation attached to a word, as in `(oslo)`.
 _Word = tuple[str, int, int, int, tuple[int, ...], int]
-MAX_NAME_UNITS = 64
+MAX_NAME_UNITS = 128
 _ALWAYS_ASK = -1
 _SECOND = 0x9E3779B9  # seeds a second hash, so that a pair and its reverse differ
 

@@ -35,6 +35,7 @@ class Splitter:
         self.markers = set(tokenizer.convert_tokens_to_ids(["▁", "Ġ"])) - {tokenizer.unk_token_id}
         self.pad_id = tokenizer.pad_token_id or 0
         self.unknown_id = self.pad_id if tokenizer.unk_token_id is None else tokenizer.unk_token_id
+        self.reserved = set(tokenizer.all_special_ids)
         self._known: dict[str, tuple[list[int], int]] = {}
 
     def windows(self, sentences: Sequence[Sequence[str]]) -> list[Window]:
@@ -75,8 +76,9 @@ class Splitter:
             return_token_type_ids=False,
             verbose=False,
         )
+        longest = min(MAX_WORD, self.room // 2)
         for word, ids in zip(new, encoded["input_ids"]):
-            ids = ids[: min(MAX_WORD, self.room // 2)]
+            ids = [self.unknown_id if piece in self.reserved else piece for piece in ids[:longest]]
             first = next((place for place, piece in enumerate(ids) if piece not in self.markers), None)
             if first is None:
                 ids, first = [self.unknown_id], 0

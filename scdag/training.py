@@ -27,6 +27,7 @@ from .tags import tag_names, to_tags
 
 CHECKPOINT_SECONDS = 120
 MIN_UPDATES = 300  # unless the epochs are given, so that a small corpus is learned too
+_PROGRESS = ("step", "adapted", "log", "best")
 
 
 def data_digest(sentences: Sequence[Sentence], gazetteer: Gazetteer | None, labels: Sequence[str]) -> str:
@@ -73,9 +74,9 @@ class Trainer:
         self.scaler = torch.GradScaler(
             self.hardware.device.type, enabled=self.hardware.dtype == torch.float16
         )
-        self.step = 0
+        self.step, self.adapted = 0, settings.method != "scdag"
         self.log: list[dict[str, Any]] = []  # the losses of each step, and the held-out score of each epoch
-        self.best: dict[str, Any] = {"macro_f1": -1.0, "weights": []}
+        self.best: dict[str, Any] = {"micro_f1": -1.0, "weights": []}
 
     def fit(self, checkpoint: Path | None = None) -> Labeller:
         """Trains, and keeps the weights of the epoch that did best on the held-out sentences."""
@@ -85,8 +86,9 @@ class Trainer:
         adapt_at = settings.tuned_epochs if settings.method == "scdag" else 0
         with self.bar(f"{settings.method}, {settings.head}", total, self.step) as bar:
             for epoch in range(self.step // self.steps_an_epoch, self.epochs):
-                if settings.method == "scdag" and self.step == adapt_at * self.steps_an_epoch:
+                if epoch == adapt_at and not self.adapted:
                     self.stage_one()
+                    self.adapted = True
                     bar.unpause()
                 for windows in self.shuffled(epoch)[self.step % self.steps_an_epoch :]:
                     if checkpoint is not None and time.monotonic() - saved > CHECKPOINT_SECONDS:
@@ -202,13 +204,15 @@ class Trainer:
         self.log.append({"stage": stage, "epoch": epoch, **values})
 
     def validate(self) -> float:
+        """Epochs are compared by micro-F1: on a small slice, one mention of a rare label sways macro-F1."""
         predicted = self.labeller.entities([sentence.words for sentence in self.held_out])
-        macro_f1 = score_spans([sentence.spans for sentence in self.held_out], predicted).macro_f1
-        self.log.append({"epoch": self.step / self.steps_an_epoch, "held_out_f1": macro_f1})
-        if macro_f1 >= self.best["macro_f1"]:
+        scores = score_spans([sentence.spans for sentence in self.held_out], predicted)
+        epoch = self.step / self.steps_an_epoch
+        self.log.append({"epoch": epoch, "macro_f1": scores.macro_f1, "micro_f1": scores.micro_f1})
+        if scores.micro_f1 >= self.best["micro_f1"]:
             weights = [master.to("cpu", copy=True) for master in self.optimizer.masters.values()]
-            self.best = {"macro_f1": macro_f1, "weights": weights}
-        return macro_f1
+            self.best = {"micro_f1": scores.micro_f1, "weights": weights}
+        return scores.micro_f1
 
     def bar(self, title: str, total: int, done: int = 0, steps: Sequence[int] | None = None) -> tqdm:
         return tqdm(
@@ -221,7 +225,7 @@ class Trainer:
         return repr(self.settings) + data_digest(sentences, self.labeller.gazetteer, self.labeller.labels)
 
     def save(self, checkpoint: Path) -> None:
-        state = {name: getattr(self, name) for name in ("step", "log", "best")}
+        state = {name: getattr(self, name) for name in _PROGRESS}
         state |= {"optimizer": self.optimizer.tensors(), "scaler": self.scaler.state_dict()}
         with atomic(checkpoint) as draft, draft.open("wb") as file:
             torch.save({**state, "fingerprint": self.fingerprint()}, file)
@@ -230,6 +234,6 @@ class Trainer:
         """Picks up a run with the same settings and data; any other checkpoint is of no use."""
         state = torch.load(checkpoint, "cpu", weights_only=True) if checkpoint.exists() else None
         if state is not None and state["fingerprint"] == self.fingerprint():
-            self.step, self.log, self.best = state["step"], state["log"], state["best"]
+            vars(self).update({name: state[name] for name in _PROGRESS})
             self.optimizer.restore(state["optimizer"])
             self.scaler.load_state_dict(state["scaler"])

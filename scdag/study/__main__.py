@@ -6,10 +6,12 @@ import os
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, get_args
 
 import nbformat
 import papermill
+from traitlets.config import Config
 
 from ..files import InputError, atomic
 from .places import ROOT, cache_folder, data_folder, results_folder
@@ -29,9 +31,16 @@ def parse() -> argparse.Namespace:
 
 def render(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
     """A failed or interrupted run leaves the last good rendering in place."""
-    with atomic(output) as draft:
+    with atomic(output) as draft, TemporaryDirectory() as private:
+        sockets = Config(KernelManager={"transport": "ipc", "ip": f"{private}/kernel"})  # opens no port
         result = papermill.execute_notebook(
-            notebook, draft, parameters, cwd=notebook.parent, progress_bar=False, stderr_file=sys.stderr
+            notebook,
+            draft,
+            parameters,
+            cwd=notebook.parent,
+            progress_bar=False,
+            stderr_file=sys.stderr,
+            config=sockets,
         )
         del result.metadata.papermill["input_path"], result.metadata.papermill["output_path"]
         nbformat.write(result, draft)

@@ -45,12 +45,12 @@ def coverage_by_label(gazetteer: Gazetteer, sentences: Sequence[Sentence]) -> Fi
 def learning_curves(runs: dict[Cell, Run]) -> Figure:
     figure, panels = _panels(len(HEADS), 9, 3.2, share_y=True)
     for (method, head), run in runs.items():
-        points = [(row["epoch"], 100 * row["held_out_f1"]) for row in run.log if "held_out_f1" in row]
+        points = [(row["epoch"], 100 * row["micro_f1"]) for row in run.log if "micro_f1" in row]
         axes = panels[HEADS.index(head)]
         axes.plot(*zip(*points), "o-", color=COLOURS[method], label=NAMES[method])
         axes.set(title=NAMES[head], xlabel="epoch")
         axes.locator_params("x", integer=True, min_n_ticks=1)
-    panels[0].set_ylabel("held-out macro-F1")
+    panels[0].set_ylabel("held-out micro-F1")
     panels[-1].legend(frameon=False)
     return figure
 

@@ -19,7 +19,10 @@ class Profile(NamedTuple):
 
 PROFILES = {
     "smoke": Profile(
-        ["hi"], "sample", {"encoder": TINY, "epochs": 6, "adapt_epochs": 1, "lr_encoder": 3e-3}, readings=True
+        ["hi"],
+        "sample",
+        {"encoder": TINY, "adapt_epochs": 1, "lr_encoder": 3e-3, "lr_gazetteer": 2e-2},
+        readings=True,
     ),
     "quick": Profile(["hi"], "auto", {"encoder": MINILM, "epochs": 1, "adapt_epochs": 1}),
     "cpu": Profile(
@@ -39,7 +42,7 @@ PROFILES = {
         readings=True,
     ),
 }
-SAMPLE_EPOCHS = 12  # the sample is only a few batches long
+ON_THE_SAMPLE = {"epochs": 6, "batch_size": 8, "lr_classifier": 1e-2}  # it is too short for larger steps
 
 # Where the paper is silent on stage 1 and on the scale of the KL terms.
 READINGS: dict[str, dict[str, Any]] = {

@@ -16,7 +16,7 @@ from ..sources.multiconer import LANGUAGES
 from .data import load_data
 from .places import results_folder
 from .presenting import Picture, Table
-from .profiles import PROFILES, READINGS, SAMPLE_EPOCHS, TINY, DataChoice
+from .profiles import ON_THE_SAMPLE, PROFILES, READINGS, TINY, DataChoice
 from .records import write_record
 from .runs import Job, Run
 from .scoring import mentions_of, summarize
@@ -43,13 +43,12 @@ class Study:
         if unknown := sorted(overrides.keys() - set(_OVERRIDES)):
             raise InputError(f"unknown parameter {unknown[0]!r}; accepted: {', '.join(_OWN + _OVERRIDES)}")
         overrides = {name: value for name, value in overrides.items() if value is not None}
-        usual, asked = Settings(**self.profile.settings), Settings(**self.profile.settings | overrides)
+        Settings(**self.profile.settings | overrides)  # a mistake is refused before any download
         choice = convert("data", data or self.profile.data, DataChoice)
         self.data = load_data(lang, choice, convert("offline", offline, bool))
-        self.settings = dict(self.profile.settings)
-        if self.data.is_sample and profile != "smoke":
-            self.settings["epochs"] = SAMPLE_EPOCHS
-        self.settings |= {name: getattr(asked, name) for name in overrides}
+        defaults = self.profile.settings | (ON_THE_SAMPLE if self.data.is_sample else {})
+        usual, asked = Settings(**defaults), Settings(**defaults | overrides)
+        self.settings = defaults | {name: getattr(asked, name) for name in overrides}
 
         # Neither the sample nor a changed setting may overwrite a profile's own tables.
         kind = (
@@ -115,7 +114,9 @@ class Study:
 
     @property
     def reading_changes(self) -> dict[str, dict[str, Any]]:
-        possible = {n: c for n, c in READINGS.items() if c.get("tuned_epochs", 0) < self.settings["epochs"]}
+        possible = {
+            n: c for n, c in READINGS.items() if c.get("tuned_epochs", 0) < self.settings.get("epochs", 4)
+        }
         return possible if self.profile.readings else {}
 
     def readings(self) -> dict[str, Run]:

@@ -1,0 +1,1 @@
+"""Speed and accuracy beside peers. `benchmarks/run.sh --help` lists the parts."""

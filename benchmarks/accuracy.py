@@ -1,0 +1,22 @@
+"""Whether the fast path costs accuracy: Base with Softmax over three seeds, fast and stock. Resumable."""
+
+from collections.abc import Iterator
+from statistics import fmean, stdev
+
+from scdag.study.presenting import Table, percent
+from scdag.study.study import Study
+
+
+def accuracy(encoders: list[str], languages: list[str]) -> Iterator[Table]:
+    rows = []
+    for encoder in encoders:
+        for lang in languages:
+            study = Study(lang, "cpu", encoder=encoder)
+            for path, variant, fast in (("fast", "", True), ("stock", "stock training", False)):
+                runs = [study.run("base", "softmax", variant, seed=seed, fast=fast) for seed in range(3)]
+                row = {"Encoder": encoder, "Language": lang, "Path": path}
+                for measure in ("macro", "micro"):
+                    scores = [study.scores(run)[f"{measure}_f1"] for run in runs]
+                    row[f"Dev {measure}-F1"] = f"{percent(fmean(scores))} ± {percent(stdev(scores))}"
+                rows.append(row)
+    yield Table("Fast and stock training: mean and standard deviation of three seeds", rows)

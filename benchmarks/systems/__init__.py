@@ -1,0 +1,10 @@
+"""One module for each system, with its best settings. Each runs in a process of its own.
+
+`train(encoder, tags, sentences, epoch_done)` trains a Softmax tagger in batches of 32 and calls `epoch_done`
+after each epoch, until that raises. The sentences come sorted by length, which is the best grouping that a
+system could find. `tagger(encoder, tags)` returns a function from raw texts to their entities.
+"""
+
+Sentences = list[tuple[list[str], list[str]]]  # words and tags
+BATCH = 32
+EPOCHS = 1000

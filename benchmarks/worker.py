@@ -1,0 +1,69 @@
+"""Times one system inside its own environment: `python -m benchmarks.worker JOB.json RESULT.json`."""
+
+import json
+import statistics
+import sys
+import time
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import torch
+
+ENOUGH_SECONDS = 6
+
+
+class Enough(Exception):
+    pass
+
+
+def product_rate() -> float:
+    """The best bf16 matrix-product rate that the machine gives at this moment, in FLOP/s."""
+    left, right, times = torch.randn(1024, 768).bfloat16(), torch.randn(768, 3072).bfloat16(), []
+    for _ in range(30):
+        started = time.perf_counter()
+        left @ right
+        times.append(time.perf_counter() - started)
+    return 2 * 1024 * 768 * 3072 / statistics.median(times)
+
+
+def train(system: ModuleType, sentences: list[Any], **job: Any) -> dict[str, float]:
+    """The first epoch warms up and is not counted."""
+    ends: list[float] = []
+
+    def epoch_done() -> None:
+        ends.append(time.perf_counter())
+        if ends[-1] - ends[0] > ENOUGH_SECONDS:
+            raise Enough
+
+    with suppress(Enough):
+        system.train(sentences=sentences, epoch_done=epoch_done, **job)
+    return {"rate": len(sentences) * (len(ends) - 1) / (ends[-1] - ends[0]), "limit": product_rate()}
+
+
+def tag(system: ModuleType, texts: list[str], **job: Any) -> dict[str, float]:
+    tagger, singles = system.tagger(**job), []
+    tagger(texts[:64])
+    for text in texts[-40:]:
+        started = time.perf_counter()
+        tagger([text])
+        singles.append(time.perf_counter() - started)
+    started = time.perf_counter()
+    tagger(texts)
+    return {"rate": len(texts) / (time.perf_counter() - started), "one": statistics.median(singles)}
+
+
+def whole(system: ModuleType, **job: Any) -> dict[str, float]:
+    system.train_and_save(**job)
+    return {}
+
+
+if __name__ == "__main__":
+    name, task, jobs = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
+    module, measure = (
+        import_module(f"benchmarks.systems.{name}"),
+        {"train": train, "tag": tag, "whole": whole}[task],
+    )
+    Path(sys.argv[2]).write_text(json.dumps([measure(module, **job) for job in jobs]))

@@ -1,0 +1,100 @@
+from functools import partial
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+import scdag
+from scdag.encoder import BERT_FAMILY, Encoder, dropout
+from scdag.hardware import choose_hardware
+from scdag.pieces import Splitter
+from scdag.quantize import int8_pays, int8_projection
+
+
+def small(model_type, **sizes):
+    torch.manual_seed(0)
+    usual = {"vocab_size": 50, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
+    config = AutoConfig.for_model(model_type, intermediate_size=64, initializer_range=0.2, **usual | sizes)
+    return AutoModel.from_config(config)
+
+
+def pieces(model, lengths):
+    mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+    return torch.randint(5, 50, mask.shape).masked_fill(~mask, model.config.pad_token_id), mask
+
+
+@pytest.mark.parametrize("model_type", sorted(BERT_FAMILY))
+@pytest.mark.parametrize("lengths", [[7, 2, 5], [4, 4]])
+def test_the_fast_path_equals_the_stock_forward(model_type, lengths):
+    model = small(model_type)
+    encoder, (ids, mask) = Encoder(model, rate=0).train(), pieces(model, lengths)
+    assert encoder.blocks is not None
+    ours, stock = encoder(ids, mask)[mask], model(input_ids=ids, attention_mask=mask.long())[0][mask]
+    torch.testing.assert_close(ours, stock, atol=1e-5, rtol=1e-4)
+    weights, direction = list(model.encoder.parameters()), torch.randn_like(ours)
+    gradients = (torch.autograd.grad(states, weights, direction) for states in (ours, stock))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+
+
+def test_an_unknown_encoder_trains_and_tags_through_its_own_forward(tiny, english, tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(tiny)
+    small("distilbert", vocab_size=len(tokenizer), hidden_dim=64).save_pretrained(tmp_path / "other")
+    tokenizer.save_pretrained(tmp_path / "other")
+    options = {"epochs": 30, "batch_size": 4, "lr_encoder": 1e-2, "lr_classifier": 1e-2, "progress": False}
+    scdag.train(english[:8], encoder=tmp_path / "other", **options).save(tmp_path / "model")
+    assert scdag.Tagger.load(tmp_path / "model").evaluate(english[:8]).micro_f1 > 0.8
+
+
+def test_pooled_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    first, second = (dropout(torch.ones(100, 1000), 0.1) for _ in range(2))
+    assert (first == 0).float().mean() == pytest.approx(0.1, abs=0.005)
+    assert first.mean() == pytest.approx(1, abs=0.005)
+    assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.01, abs=0.003)
+
+
+@pytest.mark.skipif(not int8_pays(choose_hardware("cpu")), reason="needs VNNI instructions")
+@torch.no_grad()
+def test_int8_is_close_to_fp32_and_blind_to_the_rest_of_the_batch():
+    model = small("bert")
+    encoder, (ids, mask) = Encoder(model).eval(), pieces(model, [5, 9])
+    exact = encoder(ids, mask)
+    encoder.blocks = encoder.make_blocks(partial(int8_projection, torch.float32))
+    rounded = encoder(ids, mask)
+    assert 0 < (rounded - exact)[mask].norm() / exact[mask].norm() < 0.04
+    torch.testing.assert_close(encoder(ids[:1, :5], mask[:1, :5])[0], rounded[0, :5], atol=1e-4, rtol=0)
+
+
+@pytest.fixture(scope="module")
+def tokenizer(tiny):
+    return AutoTokenizer.from_pretrained(tiny)
+
+
+def test_pieces_are_the_tokenizers_own(tokenizer):
+    words = ["the", "vienna", "北", "है"]
+    [window] = Splitter(tokenizer, 128, keep_markers=True).windows([words])
+    assert window.ids == tokenizer(words, is_split_into_words=True)["input_ids"]
+    assert tokenizer.convert_ids_to_tokens([window.ids[first] for first in window.firsts]) == [
+        "▁the",
+        "v",
+        "北",
+        "▁है",
+    ]
+
+
+def test_chinese_drops_its_bare_markers_and_no_word_goes_without_a_piece(tokenizer):
+    [window] = Splitter(tokenizer, 128, keep_markers=False).windows([["北", "京", "", "</s>"]])
+    assert tokenizer.convert_ids_to_tokens(window.ids[:4]) == ["<s>", "北", "京", "<unk>"]
+    assert window.ids.count(tokenizer.eos_token_id) == 1
+
+
+@given(st.lists(st.lists(st.sampled_from(["the", "vienna", "\u200b", "z" * 900]), max_size=60), max_size=3))
+def test_windows_tag_each_word_once_within_the_limit(tokenizer, sentences):
+    windows = Splitter(tokenizer, 40, keep_markers=False).windows(sentences)
+    assert [word for window in windows for word in window.own] == list(range(sum(map(len, sentences))))
+    for window in windows:
+        assert len(window.ids) <= 40
+        assert set(window.own) <= set(window.words)
+        assert len(set(window.firsts)) == len(window.words)
