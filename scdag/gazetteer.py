@@ -11,12 +11,13 @@ import marisa_trie
 import numpy as np
 
 from .files import InputError, PathLike, atomic
-from .matcher import MAX_NAME_UNITS, Matcher, Memo
+from .matcher import Matcher, Memo
 from .names import Names, read_names
 from .tags import Span
 from .text import Entity, name_key, split_units
 
 FORMAT = 1
+MAX_NAME_UNITS = 128
 
 
 class Gazetteer:
@@ -77,39 +78,49 @@ class Gazetteer:
     def find(self, text: str) -> list[Entity]:
         """Every name in raw text, once for each of its labels, ordered by start, end and label."""
         units, edges = split_units(text)
-        return [
-            Entity(text[edges[2 * start] : edges[2 * end - 1]], label, edges[2 * start], edges[2 * end - 1])
-            for start, end, label in self.match(units)
-        ]
+        entities, labels_in, new = [], self._labels_in, tuple.__new__  # twice as fast as calling Entity
+        for first, stop, mask in self._found(units):
+            start, end = edges[2 * first], edges[2 * stop - 1]
+            for label in labels_in[mask]:
+                entities.append(new(Entity, (text[start:end], label, start, end, 1.0, ())))
+        return entities
 
     def match(self, words: Sequence[str]) -> list[Span]:
         """Every name among the words of a tokenized sentence."""
-        alone, found = self._matcher.scan(words)
-        found += [(position, position + 1, mask) for position, mask in enumerate(alone) if mask]
+        found = self._found(words)
         return sorted(
             {Span(start, end, label) for start, end, mask in found for label in self._labels_in[mask]}
         )
 
+    def _found(self, words: Sequence[str]) -> list[tuple[int, int, int]]:
+        alone, longer = self._matcher.scan(words)
+        return sorted([(place, place + 1, mask) for place, mask in enumerate(alone) if mask] + longer)
+
     def features(self, sentences: Iterable[Sequence[str]], labels: Sequence[str]) -> np.ndarray:
         """Table 2's multi-hot rows for all the words, end to end, in the column order of `tag_names`."""
         shift = len(self.labels)
-        bits = {label: 1 << bit for bit, label in enumerate(self.labels)}
-        columns = [bits.get(label, 0) << offset for label in labels for offset in (0, shift)]
-
-        def row(mask: int) -> bytes:
-            hot = [bool(mask & column) for column in columns]
-            return bytes([not any(hot), *hot])
-
-        masks: list[int] = []  # low bits: a name begins at this word; high bits: a name goes on through it
-        for words in sentences:
-            marks, longer = self._matcher.scan(words)
-            for start, end, mask in longer:
-                marks[start] |= mask
-                for inside in range(start + 1, end):
-                    marks[inside] |= mask << shift
-            masks += marks
-        rows = b"".join(map(Memo(row).__getitem__, masks))
-        return np.frombuffer(rows, np.uint8).reshape(-1, len(columns) + 1)
+        words, breaks = [], []
+        for sentence in sentences:  # an empty word matches nothing, so it keeps the sentences apart
+            words += [*sentence, ""]
+            breaks.append(len(words) - 1)
+        masks, longer = self._matcher.scan(words)
+        for (
+            start,
+            end,
+            mask,
+        ) in longer:  # low bits: a name begins at a word; high bits: one goes on through it
+            masks[start] |= mask
+            for inside in range(start + 1, end):
+                masks[inside] |= mask << shift
+        # Few of the rows differ, so each distinct one is worked out once.
+        distinct, width = {mask: row for row, mask in enumerate(set(masks))}, shift // 4 + 1
+        packed = np.frombuffer(b"".join([mask.to_bytes(width, "little") for mask in distinct]), np.uint8)
+        bits = np.unpackbits(packed.reshape(-1, width), axis=1, bitorder="little")
+        place = {label: bit for bit, label in enumerate(self.labels)}
+        never = 2 * shift  # a bit that no mask has
+        hot = bits[:, [place[x] + half if x in place else never for x in labels for half in (0, shift)]]
+        rows = np.column_stack([~hot.any(1), hot]).astype(np.uint8, order="C")
+        return rows.take(np.delete(np.fromiter(map(distinct.__getitem__, masks), int), breaks), axis=0)
 
     def save(self, path: PathLike) -> None:
         """One `.npz` file: a zip of plain arrays, whose checksums reveal damage."""
@@ -121,8 +132,7 @@ class Gazetteer:
                 header=np.frombuffer(header.encode(), np.uint8),
                 trie=np.frombuffer(matcher.trie.tobytes(), np.uint8),
                 mask_ids=matcher.mask_ids,
-                pairs=np.packbits(matcher.pairs),
-                pair_count=len(matcher.pairs),
+                bloom=np.frombuffer(matcher.bloom, np.uint8),
             )
 
     @classmethod
@@ -136,6 +146,7 @@ class Gazetteer:
             raise InputError(f"{path}: not a saved gazetteer, or a damaged one") from None
         if header["format"] > FORMAT:
             raise InputError(f"{path}: gazetteer format {header['format']} needs a newer scdag")
-        trie = marisa_trie.Trie().frombytes(arrays["trie"].tobytes())
-        pairs = np.unpackbits(arrays["pairs"], count=int(arrays["pair_count"])).view(bool)
-        return cls(header["labels"], Matcher(trie, header["masks"], arrays["mask_ids"], pairs))
+        trie = marisa_trie.BinaryTrie().frombytes(arrays["trie"].tobytes())
+        return cls(
+            header["labels"], Matcher(trie, header["masks"], arrays["mask_ids"], arrays["bloom"].tobytes())
+        )

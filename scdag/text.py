@@ -1,5 +1,6 @@
 """What counts as a word, and when two spellings count as the same name."""
 
+import re
 import unicodedata
 from itertools import accumulate
 from typing import NamedTuple
@@ -10,10 +11,11 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
 _JOINER = r"[\u00ad\u200c\u200d\u2060]"
 RUN = rf"{_LETTER}+(?:{_JOINER}+{_LETTER}+)*"
-SINGLE = r"[^\s\p{Cf}\p{Cc}]\p{M}*"
+SINGLE = r"[^\s\p{Cf}\p{Cc}\p{Cs}]\p{M}*"
 
 # A unit is a run of letters and digits, one character of a script written without spaces, or one symbol.
 _UNIT = regex.compile(rf"({RUN}|{SINGLE})", regex.V1)
+_ASCII_UNIT = re.compile(r"([A-Za-z0-9]+|[!-~])")  # the same for ASCII text, twice as fast
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\s]|(?<=i)\u0307")
 _STARTS_UNSPACED = regex.compile(_UNSPACED)
 
@@ -26,12 +28,12 @@ class Entity(NamedTuple):
     start: int
     end: int
     score: float = 1.0
-    names: tuple[str, ...] = ()  # for a tagger's entity, the gazetteer matches of its label that overlap it
+    names: tuple[str, ...] = ()  # in a tagger's entity, the gazetteer's names that have its label
 
 
 def split_units(text: str) -> tuple[list[str], list[int]]:
     """The units of a text, and their edges: unit i is `text[edges[2 * i] : edges[2 * i + 1]]`."""
-    parts = _UNIT.split(text)
+    parts = (_ASCII_UNIT if text.isascii() else _UNIT).split(text)
     return parts[1::2], list(accumulate(map(len, parts)))
 
 
@@ -45,8 +47,7 @@ def fold(unit: str) -> str:
 
 def folded_units(text: str) -> list[str]:
     if text.isascii():
-        text = text.lower()
-        return text.split() if text.replace(" ", "").isalnum() else _UNIT.findall(text)
+        return _ASCII_UNIT.findall(text.lower())
     return [folded for folded in map(fold, _UNIT.findall(text)) if folded]
 
 

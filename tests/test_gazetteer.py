@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scdag import Gazetteer, InputError
 from scdag.study.greedy import GreedyGazetteer
 from scdag.tags import tag_names
+from scdag.text import split_units
 
 WORDS = st.lists(st.sampled_from(["a", "b", "ab", "c"]), min_size=1, max_size=8)
 ENTRIES = st.lists(
@@ -134,6 +135,15 @@ def test_a_damaged_file_is_refused(tmp_path):
     path.write_bytes(content)
     with pytest.raises(InputError, match="damaged"):
         Gazetteer.load(path)
+
+
+@given(st.text(st.characters(codec="ascii")))
+def test_ascii_text_has_the_same_units_as_any_other(text):
+    assert [*split_units(text)[0], "é"] == split_units(text + " é")[0]
+
+
+def test_no_name_spans_two_sentences():
+    assert of("new york").features([["new"], [], ["york"]], ["X"]).tolist() == [[1, 0, 0]] * 2
 
 
 def test_union():
