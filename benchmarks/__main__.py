@@ -9,7 +9,7 @@ from .peers import versions
 
 PARTS = {
     "loops": "training", "processes": "training", "tagging": "tagging", "int8": "tagging",
-    "matching": "matching", "scaling": "scaling", "accuracy": "accuracy",
+    "everyday": "everyday", "matching": "matching", "scaling": "scaling", "accuracy": "accuracy",
 }  # fmt: skip
 
 if __name__ == "__main__":

@@ -73,7 +73,8 @@ def matching(*_: list[str]) -> Iterator[Table]:
     data = load_data("en", "real", offline=False)
     construction = seconds(lambda: data.gazetteer)
     # The English gazetteer is filled up with names made of the halves of two of its own.
-    entries, rng = list(data.gazetteer), random.Random(0)
+    # Each name has one label, which is all that flashtext can hold.
+    entries, rng = list(dict(iter(data.gazetteer)).items()), random.Random(0)
     halves, names = [entry for entry in entries if " " in entry[0]], {name for name, _ in entries}
     while len(names) < NAMES:
         (first, label), (second, _) = rng.choices(halves, k=2)

@@ -26,11 +26,7 @@ def german_model(encoder: str) -> Path:
     if not folder.exists():
         data = load_data("de", "real", offline=False)
         options = {"encoder": encoder, "head": "crf", "epochs": 1, "adapt_epochs": 0}
-        checkpoint = Path(f"{folder}.checkpoint")
-        scdag.train(
-            data.train, dev=data.held_out, gazetteer=data.gazetteer, checkpoint=checkpoint, **options
-        ).save(folder)
-        checkpoint.unlink(missing_ok=True)
+        scdag.train(data.train, dev=data.held_out, gazetteer=data.gazetteer, **options).save(folder)
     return folder
 
 

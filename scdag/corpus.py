@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from .files import InputError, PathLike, atomic, content_suffix, read_lines
+from .files import InputError, PathLike, content_suffix, read_lines, write_text
 from .tags import Span, is_tag, to_spans, to_tags
 
 JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
@@ -126,7 +126,7 @@ def format_conll(sentence: Sentence) -> str:
 
 
 def write_conll(sentences: Iterable[Sentence], path: PathLike) -> None:
-    with atomic(path) as draft, draft.open("w", encoding="utf-8") as file:
+    with write_text(path) as file:
         file.writelines(map(format_conll, sentences))
 
 
@@ -134,11 +134,13 @@ def labels_of(sentences: Iterable[Sentence]) -> list[str]:
     return sorted({span.label for sentence in sentences for span in sentence.spans})
 
 
-def hold_out(sentences: Sequence[Sentence], share: float = 0.05) -> tuple[list[Sentence], list[Sentence]]:
+def hold_out(
+    sentences: Sequence[Sentence], share: float = 0.05, fold: int = 0
+) -> tuple[list[Sentence], list[Sentence]]:
     """Splits into (kept, held out) by a hash of the text, so twins stay on one side whatever the seed."""
     hashes = [zlib.crc32(" ".join(sentence.words).casefold().encode()) for sentence in sentences]
     distinct = sorted(set(hashes))
-    held = set(distinct[: int(share * len(distinct))])
+    held = set(distinct[int(fold * share * len(distinct)) : int((fold + 1) * share * len(distinct))])
     return (
         [sentence for sentence, text in zip(sentences, hashes) if text not in held],
         [sentence for sentence, text in zip(sentences, hashes) if text in held],

@@ -10,11 +10,13 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 PathLike = str | os.PathLike[str]
 
+MAX_LINE = 100_000_000
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -31,7 +33,10 @@ def read_lines(path: PathLike) -> Iterator[str]:
     source = sys.stdin.fileno() if path == "-" else path
     try:
         with _OPENERS.get(Path(path).suffix, open)(source, "rt", encoding="utf-8-sig") as lines:
-            yield from lines
+            for number, line in enumerate(iter(partial(lines.readline, MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
+                    raise InputError(f"{path}:{number}: a line may have at most {MAX_LINE:,} characters")
+                yield line
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it again as UTF-8") from None
     except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
@@ -60,3 +65,10 @@ def atomic(path: PathLike) -> Iterator[Path]:
         if previous.exists() and not path.exists():
             previous.rename(path)
         shutil.rmtree(scratch)
+
+
+@contextmanager
+def write_text(path: PathLike) -> Iterator[IO[str]]:
+    """Opens a UTF-8 file to write atomically, compressed if its suffix says so."""
+    with atomic(path) as draft, _OPENERS.get(Path(path).suffix, open)(draft, "wt", encoding="utf-8") as file:
+        yield file

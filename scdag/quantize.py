@@ -6,8 +6,18 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .encoder import Projection
+from .encoder import Encoder, Projection
+from .files import InputError
 from .hardware import Hardware, cpu_has
+
+
+def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) -> None:
+    int8 = encoder.blocks is not None and int8_pays(hardware)
+    if precision == "int8" and not int8:
+        raise InputError("int8 needs a BERT-family encoder and a CPU with VNNI instructions")
+    if encoder.blocks is not None:
+        projection = int8_projection if int8 and precision in ("auto", "int8") else cast_projection
+        encoder.blocks = encoder.make_blocks(partial(projection, hardware.dtype))
 
 
 def int8_pays(hardware: Hardware) -> bool:

@@ -2,19 +2,23 @@
 
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from .augment import replace_entities
 from .construction import build_gazetteer
 from .corpus import Sentence, hold_out, labels_of
 from .files import InputError, PathLike
 from .gazetteer import Gazetteer
 from .names import Names
 from .segment import Conventions
-from .settings import Settings
+from .settings import Settings, convert
 from .tagger import Tagger, checked_gazetteer
 from .training import Trainer
 
+MAX_LABELS = 500  # decoding takes the square of their number
+MAX_FOLDS = MAX_COPIES = 20
 _FEWEST_HELD_OUT = 20  # sentences; a score on fewer would choose the epoch by chance
 
 
@@ -24,38 +28,44 @@ def train(
     dev: Iterable[Sentence] | None = None,
     names: Names | None = None,
     gazetteer: Gazetteer | Names | None = None,
-    checkpoint: PathLike | None = None,
+    augment: int = 0,
+    folds: int = 1,
+    checkpoints: PathLike | None = None,
     progress: bool = True,
     **settings: Any,
 ) -> Tagger:
     """Trains SCDAG if there are names or a gazetteer, and Base otherwise. `settings` are those of `Settings`.
 
     `names` has (name, type) pairs with any types; `gazetteer` has (name, label) pairs with the corpus's own
-    labels. The best epoch is chosen on `dev`, or else on 5% of the sentences. With a `checkpoint` file, the
-    same call picks up an interrupted run.
+    labels. The best epoch is chosen on `dev`, or else on 5% of the sentences. `augment` adds that many copies
+    of each sentence with other names. `folds` trains an ensemble whose members each leave one fold out. With
+    a `checkpoints` folder, the same call picks up an interrupted run.
     """
     has_names = names is not None or gazetteer is not None
     chosen = Settings.of(**{"method": "scdag" if has_names else "base", **settings})
-    if has_names == (chosen.method == "base"):
-        need = "uses no names table or gazetteer" if has_names else "needs a names table or a gazetteer"
-        raise InputError(f"method {chosen.method!r} {need}")
+    augment, folds = convert("augment", augment, int), convert("folds", folds, int)
+    if not 1 <= folds <= MAX_FOLDS or augment > MAX_COPIES:
+        raise InputError(f"folds must be from 1 to {MAX_FOLDS}, and augment at most {MAX_COPIES}")
+    if not has_names and (augment or chosen.method != "base"):
+        raise InputError(f"{'augment' if augment else chosen.method} needs a names table or a gazetteer")
+    if has_names and chosen.method == "base" and not augment:
+        raise InputError("method 'base' uses no names table or gazetteer")
+
     kept, held_out = _split(_labelled(sentences, "training"), None if dev is None else _labelled(dev, "dev"))
-    known = None if gazetteer is None else checked_gazetteer(gazetteer, labels_of(kept))
-    if names is not None:
-        built = build_gazetteer(names, kept)
-        if not built:
-            raise InputError(
-                "no type of the names table has two training mentions of one label among its names"
-            )
-        known = built if known is None else known | built
-    conventions = Conventions.of(kept)
+    known, conventions, members = _gazetteer(names, gazetteer, kept), Conventions.of(kept), []
     kept, held_out = (
         [Sentence(list(conventions.spell(s.words)), s.tags, s.id) for s in part] for part in (kept, held_out)
     )
-    labeller = Trainer(chosen, kept, held_out, known, progress).fit(
-        None if checkpoint is None else Path(checkpoint)
-    )
-    tagger = Tagger(labeller, conventions, chosen.precision)
+    for fold in range(folds):
+        own = kept if folds == 1 else _keeping_labels(*hold_out(kept, 1 / folds, fold))[0]
+        seeded = replace(chosen, seed=chosen.seed + fold)
+        if augment and known is not None:
+            own = own + replace_entities(own, known, augment, seeded.seed)
+        trainer = Trainer(seeded, own, held_out, None if chosen.method == "base" else known, progress)
+        members.append(
+            trainer.fit(None if checkpoints is None else Path(checkpoints, f"member-{fold + 1}.pt"))
+        )
+    tagger = Tagger(members, conventions, chosen.precision)
     tagger.held_out = held_out
     return tagger
 
@@ -68,19 +78,34 @@ def _labelled(sentences: Iterable[Sentence], role: str) -> list[Sentence]:
         if sentence.tags is None:
             where = f" (line {sentence.line})" if sentence.line else ""
             raise InputError(f"{role} sentence {number}{where} has no tags")
-    if not labels_of(listed):
-        raise InputError(f"the {role} set has no entities")
+    if not 0 < (count := len(labels_of(listed))) <= MAX_LABELS:
+        raise InputError(f"the {role} set has {count} entity labels; it needs from 1 to {MAX_LABELS}")
     return listed
 
 
 def _split(sentences: list[Sentence], dev: list[Sentence] | None) -> tuple[list[Sentence], list[Sentence]]:
-    if dev is not None:
-        if unknown := sorted(set(labels_of(dev)) - set(labels_of(sentences))):
-            warnings.warn(f"dev labels that the training set lacks: {', '.join(unknown)}", stacklevel=3)
-        return sentences, dev
-    kept, held_out = hold_out(sentences)
-    # Holding out must not cost the model one of its labels.
+    if dev is None:
+        kept, held_out = _keeping_labels(*hold_out(sentences))
+        return (kept, held_out) if len(held_out) >= _FEWEST_HELD_OUT else (sentences, [])
+    if unknown := sorted(set(labels_of(dev)) - set(labels_of(sentences))):
+        warnings.warn(f"dev labels that the training set lacks: {', '.join(unknown)}", stacklevel=3)
+    return sentences, dev
+
+
+def _keeping_labels(kept: list[Sentence], held_out: list[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
+    """Holding sentences out must not cost a model one of its labels."""
     labels = set(labels_of(kept))
     needed = [sentence for sentence in held_out if not labels.issuperset(labels_of([sentence]))]
-    held_out = [sentence for sentence in held_out if labels.issuperset(labels_of([sentence]))]
-    return (kept + needed, held_out) if len(held_out) >= _FEWEST_HELD_OUT else (sentences, [])
+    return kept + needed, [sentence for sentence in held_out if labels.issuperset(labels_of([sentence]))]
+
+
+def _gazetteer(
+    names: Names | None, given: Gazetteer | Names | None, kept: list[Sentence]
+) -> Gazetteer | None:
+    known = None if given is None else checked_gazetteer(given, labels_of(kept))
+    if names is None:
+        return known
+    built = build_gazetteer(names, kept)
+    if not built:
+        raise InputError("no type of the names table has two training mentions of one label among its names")
+    return built if known is None else known | built

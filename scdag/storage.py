@@ -1,13 +1,13 @@
 """A saved model: one self-contained folder with no pickle in it."""
 
 import json
+import re
 import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import snapshot_download
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from .files import InputError, PathLike, atomic
@@ -27,7 +27,9 @@ pipeline_tag: token-classification
 # Named entity tagger
 
 Method `{settings.method}` with the `{settings.head}` head, fine-tuned from `{settings.encoder}`.
-Gazetteer: {names:,} names. Labels: {labels}.
+Members: {members}. Names in the gazetteer: {names:,}. Labels:
+
+    {labels}
 
 ```python
 import scdag
@@ -45,42 +47,50 @@ def check_destination(folder: PathLike, overwrite: bool) -> None:
         raise InputError(f"{folder} exists and is not a saved model; choose another place")
     if not overwrite:
         raise InputError(f"{folder} already holds a model; choose another place, or ask to overwrite it")
-    ours = {MANIFEST, "README.md", "encoder", "gazetteer.npz", "head.safetensors"}
-    if others := sorted({path.name for path in folder.iterdir()} - ours):
+    ours = rf"{MANIFEST}|README\.md|gazetteer\.npz|member-\d+"
+    if others := sorted(path.name for path in folder.iterdir() if not re.fullmatch(ours, path.name)):
         raise InputError(f"{folder} also holds {others[0]}, which overwriting would delete; move it first")
 
 
-def save_model(labeller: Labeller, conventions: Conventions, folder: PathLike, overwrite: bool) -> None:
+def save_model(members: list[Labeller], conventions: Conventions, folder: PathLike, overwrite: bool) -> None:
     check_destination(folder, overwrite)
-    model, gazetteer = labeller.model, labeller.gazetteer
-    encoder = Path(labeller.settings.encoder)  # a model may be shared, and its author's folders are private
-    name = encoder.name if encoder.is_dir() else labeller.settings.encoder
-    settings = replace(labeller.settings, encoder=name, device="auto", precision="auto")
-    head = {name: weight for name, weight in model.state_dict().items() if not name.startswith("encoder.")}
-    with atomic(folder) as draft, quiet_transformers():
-        try:
-            model.encoder.model.save_pretrained(draft / "encoder")
-            save_file({name: weight.cpu() for name, weight in head.items()}, draft / "head.safetensors")
-        except SafetensorError as error:
-            raise OSError(f"cannot write {folder}: {error}") from None
-        labeller.splitter.tokenizer.save_pretrained(draft / "encoder")
+    labels, gazetteer, settings = members[0].labels, members[0].gazetteer, members[0].settings
+    encoder = Path(settings.encoder)  # a model may be shared, and its author's folders are private
+    name = encoder.name if encoder.is_dir() else settings.encoder
+    settings = replace(settings, encoder=name, device="auto", precision="auto")
+    with atomic(folder) as draft:
+        for number, member in enumerate(members, 1):
+            _save_member(member, draft / f"member-{number}")
         if gazetteer is not None:
             gazetteer.save(draft / "gazetteer.npz")
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         manifest = {
             "format": FORMAT,
+            "members": len(members),
             "settings": asdict(settings),
-            "labels": labeller.labels,
+            "labels": labels,
             "lowercase": conventions.lowercase,
             "abbreviations": sorted(conventions.abbreviations),
             "checksums": {path.relative_to(draft).as_posix(): _checksum(path) for path in files},
         }
-        card = _CARD.format(settings=settings, names=len(gazetteer or ()), labels=", ".join(labeller.labels))
+        facts = {"members": len(members), "names": len(gazetteer or ()), "labels": "\n    ".join(labels)}
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1, ensure_ascii=False), encoding="utf-8")
-        (draft / "README.md").write_text(card, encoding="utf-8")
+        (draft / "README.md").write_text(_CARD.format(settings=settings, **facts), encoding="utf-8")
 
 
-def load_model(source: PathLike, **hardware: Any) -> tuple[Labeller, Conventions]:
+def _save_member(member: Labeller, folder: Path) -> None:
+    """The encoder and tokenizer as transformers saves them, and all other weights beside them."""
+    head = {name: w.cpu() for name, w in member.model.state_dict().items() if not name.startswith("encoder.")}
+    try:
+        with quiet_transformers():
+            member.model.encoder.model.save_pretrained(folder)
+            member.splitter.tokenizer.save_pretrained(folder)
+        save_file(head, folder / "head.safetensors")
+    except Exception as error:  # both libraries report a full disk with an exception of their own
+        raise OSError(f"cannot write the model: {error}") from error
+
+
+def load_model(source: PathLike, **hardware: Any) -> tuple[list[Labeller], Conventions]:
     folder = _locate(source)
     try:
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
@@ -92,6 +102,7 @@ def load_model(source: PathLike, **hardware: Any) -> tuple[Labeller, Conventions
             manifest["checksums"],
         )
         conventions = Conventions(manifest["lowercase"], frozenset(manifest["abbreviations"]))
+        parts = [folder / f"member-{number + 1}" for number in range(manifest["members"])]
     except FileNotFoundError:
         raise InputError(f"{source} is not a saved model: it has no {MANIFEST}") from None
     except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
@@ -101,9 +112,10 @@ def load_model(source: PathLike, **hardware: Any) -> tuple[Labeller, Conventions
         if not (folder / name).is_file() or _checksum(folder / name) != checksum:
             raise InputError(f"{source} is damaged: {name} is missing or has changed")
     gazetteer = None if settings.method == "base" else Gazetteer.load(folder / "gazetteer.npz")
-    labeller = Labeller(*load_pretrained(str(folder / "encoder")), labels, gazetteer, settings)
-    labeller.model.load_state_dict(load_file(folder / "head.safetensors"), strict=False)
-    return labeller, conventions
+    members = [Labeller(*load_pretrained(str(part)), labels, gazetteer, settings) for part in parts]
+    for member, part in zip(members, parts):
+        member.model.load_state_dict(load_file(part / "head.safetensors"), strict=False)
+    return members, conventions
 
 
 def _locate(source: PathLike) -> Path:

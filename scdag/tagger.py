@@ -3,17 +3,17 @@
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from typing import TypeVar
 
 from .corpus import Sentence
 from .display import Predictions, Tagged
+from .ensemble import joint_entities
 from .files import InputError, PathLike
 from .gazetteer import Gazetteer
 from .labeller import Labeller
 from .metrics import Scores, score_spans
 from .names import Names
-from .quantize import cast_projection, int8_pays, int8_projection
+from .quantize import prepare_for_tagging
 from .segment import Conventions, Segment, spaced_out
 from .settings import Device, TaggingPrecision, convert
 from .storage import load_model, save_model
@@ -26,17 +26,13 @@ _CHUNK = 32768  # words at a time: enough to batch by length, and a bound on mem
 
 
 class Tagger:
-    def __init__(self, labeller: Labeller, conventions: Conventions, precision: str = "auto") -> None:
-        self._labeller, self.conventions = labeller, conventions
-        self.labels, self.settings = labeller.labels, labeller.settings
+    def __init__(self, members: list[Labeller], conventions: Conventions, precision: str = "auto") -> None:
+        """One member, or those of an ensemble, which share their labels and gazetteer."""
+        self._members, self.conventions = members, conventions
+        self.labels, self.settings = members[0].labels, members[0].settings
         self.held_out: Sequence[Sentence] = ()  # what `scdag.train` validated on
-        encoder, hardware = labeller.model.encoder, labeller.hardware
-        int8 = encoder.blocks is not None and int8_pays(hardware)
-        if precision == "int8" and not int8:
-            raise InputError("int8 needs a BERT-family encoder and a CPU with VNNI instructions")
-        if encoder.blocks is not None:
-            projection = int8_projection if int8 and precision in ("auto", "int8") else cast_projection
-            encoder.blocks = encoder.make_blocks(partial(projection, hardware.dtype))
+        for member in members:
+            prepare_for_tagging(member.model.encoder, member.hardware, precision)
 
     @classmethod
     def load(
@@ -48,21 +44,23 @@ class Tagger:
         return cls(*load_model(source, device=device, precision=floats), precision)
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
-        save_model(self._labeller, self.conventions, folder, overwrite)
+        save_model(self._members, self.conventions, folder, overwrite)
 
     @property
     def gazetteer(self) -> Gazetteer | None:
         """Assign to it to replace the names. No retraining is needed."""
-        return self._labeller.gazetteer
+        return self._members[0].gazetteer
 
     @gazetteer.setter
     def gazetteer(self, names: Gazetteer | Names) -> None:
-        self._labeller.gazetteer = self._usable(names)
+        gazetteer = self._usable(names)
+        for member in self._members:
+            member.gazetteer = gazetteer
 
     def add_names(self, names: Gazetteer | Names) -> None:
         """Adds (name, label) entries to the gazetteer."""
         added = self._usable(names)
-        self._labeller.gazetteer = added if self.gazetteer is None else self.gazetteer | added
+        self.gazetteer = added if self.gazetteer is None else self.gazetteer | added
 
     def _usable(self, names: Gazetteer | Names) -> Gazetteer:
         if self.settings.method == "base":
@@ -99,19 +97,15 @@ class Tagger:
         yield from waiting
 
     def _collect(self, tagged: Tagged, segment: Segment, words: list[str], found: dict[Span, float]) -> None:
-        matches = self.gazetteer.match(words) if found and self.gazetteer else []
-
-        def edges(span: Span) -> slice:
-            return slice(segment.places[span.start][0], segment.places[span.end - 1][1])
-
-        for span, score in found.items():
-            place = edges(span)
-            if span.start in segment.own and (not tagged or tagged[-1].end <= place.start):
-                support = (
-                    m for m in matches if m.label == span.label and m.start < span.end and span.start < m.end
+        for (first, stop, label), score in found.items():
+            places = segment.places[first:stop]
+            start, end = places[0][0], places[-1][1]
+            if first in segment.own and (not tagged or tagged[-1].end <= start):
+                matches = self.gazetteer.match(words[first:stop]) if self.gazetteer else []
+                names = (
+                    tagged.text[places[a][0] : places[b - 1][1]] for a, b, its in matches if its == label
                 )
-                names = tuple(dict.fromkeys(tagged.text[edges(match)] for match in support))
-                tagged.append(Entity(tagged.text[place], span.label, place.start, place.stop, score, names))
+                tagged.append(Entity(tagged.text[start:end], label, start, end, score, tuple(names)))
 
     def tag(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         """Yields tokenized sentences with predicted tags in place of any that they had."""
@@ -125,7 +119,7 @@ class Tagger:
         return score_spans((gold.spans for gold in sentences), (guess.spans for guess in self.tag(sentences)))
 
     def _entities(self, sentences: Sequence[Sequence[str]]) -> list[dict[Span, float]]:
-        return self._labeller.entities([self.conventions.spell(words) for words in sentences])
+        return joint_entities(self._members, [self.conventions.spell(words) for words in sentences])
 
 
 def checked_gazetteer(names: Gazetteer | Names, labels: Sequence[str]) -> Gazetteer:

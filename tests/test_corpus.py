@@ -109,6 +109,18 @@ def test_spans_agree_with_seqeval(tags):
     assert to_spans(to_tags(spans, len(tags))) == spans
 
 
+def test_an_overlong_line_is_refused(write, monkeypatch):
+    monkeypatch.setattr("scdag.files.MAX_LINE", 10)
+    with pytest.raises(InputError, match=":2: a line may have at most 10"):
+        read_conll(write("a O\n" + "b" * 50))
+
+
+def test_folds_hold_each_sentence_out_once():
+    sentences = [Sentence([f"w{number}"]) for number in range(50)]
+    held = [s.words for fold in range(3) for s in hold_out(sentences, 1 / 3, fold)[1]]
+    assert sorted(held) == sorted(s.words for s in sentences)
+
+
 def test_twins_stay_on_one_side():
     kept, held_out = hold_out([Sentence([f"w{number % 200}"]) for number in range(600)])
     assert (len(kept), len(held_out)) == (570, 30)

@@ -147,9 +147,7 @@ def test_a_failed_save_leaves_the_last_good_model(trained, copied, monkeypatch):
     assert Tagger.load(copied).predict([TEXT]) == trained.predict([TEXT])
 
 
-@pytest.mark.parametrize(
-    "name", ["scdag.json", "head.safetensors", "gazetteer.npz", "encoder/tokenizer.json"]
-)
+@pytest.mark.parametrize("name", ["scdag.json", "member-1/head.safetensors", "gazetteer.npz"])
 def test_a_damaged_model_is_refused(copied, name):
     (copied / name).write_bytes((copied / name).read_bytes()[:-20])
     with pytest.raises(InputError, match=f"damaged: {name}"):

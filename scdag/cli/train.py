@@ -2,10 +2,10 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
-from ..construction import coverage
 from ..corpus import Sentence, read_corpus
 from ..files import InputError
 from ..settings import Device, HeadName, Method, Precision, Settings
@@ -24,6 +24,8 @@ def declare(parser: ArgumentParser) -> None:
     add("--head", choices=get_args(HeadName), help=f"default: {Settings.head}")
     add("--encoder", metavar="E", help=f"a Hugging Face name or a folder (default: {Settings.encoder})")
     add("--epochs", metavar="N", help="default: 4, or more for a small corpus")
+    add("--augment", default=0, metavar="N", help="add N copies of each sentence with other names in them")
+    add("--folds", default=1, metavar="K", help="train an ensemble of K models, each without one fold")
     add("--seed", metavar="N")
     add("--device", choices=get_args(Device))
     add("--precision", choices=get_args(Precision))
@@ -39,21 +41,24 @@ def run(options: Namespace) -> None:
     Settings.of(**settings)
     sentences, dev = read_labelled(options.train), options.dev and read_labelled(options.dev)
 
+    from ..construction import coverage
     from ..recipe import train
     from ..storage import check_destination
 
     check_destination(options.out, options.overwrite)
-    checkpoint = Path(f"{options.out.resolve()}.checkpoint")
-    if checkpoint.exists():
-        print(f"Resuming from {checkpoint}, if it has the same data and settings.", file=sys.stderr)
-    else:  # a place that cannot be written should fail now, not after training
-        checkpoint.parent.mkdir(parents=True, exist_ok=True)
-        checkpoint.touch()
-        checkpoint.unlink()
-    lists = {"names": options.names, "gazetteer": options.gazetteer}
-    tagger = train(sentences, dev=dev, checkpoint=checkpoint, progress=True, **lists, **settings)
-    tagger.save(options.out, options.overwrite)
-    checkpoint.unlink(missing_ok=True)
+    checkpoints = Path(f"{options.out.resolve()}.checkpoints")
+    if any(checkpoints.glob("member-*.pt")):
+        print(f"Resuming from {checkpoints}, if it has the same data and settings.", file=sys.stderr)
+    checkpoints.mkdir(parents=True, exist_ok=True)  # a place that cannot be written fails now, not at the end
+    recipe = {name: getattr(options, name) for name in ("names", "gazetteer", "augment", "folds")}
+    try:
+        tagger = train(sentences, dev=dev, checkpoints=checkpoints, progress=True, **recipe, **settings)
+        tagger.save(options.out, options.overwrite)
+        for checkpoint in checkpoints.glob("member-*.pt"):
+            checkpoint.unlink()
+    finally:
+        with suppress(OSError):
+            checkpoints.rmdir()
     if tagger.held_out:
         print(f"On the {len(tagger.held_out):,} sentences that chose the epoch:")
         print(tagger.evaluate(tagger.held_out))

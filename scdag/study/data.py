@@ -1,5 +1,7 @@
 """One language's data for a study: MultiCoNER II with a names table, or else the bundled sample."""
 
+import os
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +12,9 @@ from ..files import InputError, MissingData
 from ..gazetteer import Gazetteer
 from ..sources.multiconer import split_file
 from ..sources.sample import SAMPLE_LANGUAGES, sample_names, sample_sentences
-from .places import data_folder
+from ..sources.sparql import URL, Service, query_names
+from ..sources.wikidata import write_tables
+from .places import cache_folder, data_folder
 from .profiles import DataChoice
 
 
@@ -51,11 +55,22 @@ def _real_data(lang: str, offline: bool) -> Data:
     folder = data_folder()
     official, dev = (read_conll(split_file(folder, lang, split, offline)) for split in ("train", "dev"))
     train, held_out = hold_out(official)
-    tables = _tables(folder, lang)
-    if not tables:
-        raise MissingData(f"there is no names table at {folder / 'names' / lang}.tsv; see docs/data.md")
-    return Data(train, held_out, dev, tables + _tables(folder, "mul"), False)
+    table = _table(folder, lang) or _fetch_table(folder / "names" / f"{lang}.tsv.gz", lang, train, offline)
+    return Data(train, held_out, dev, [path for path in (table, _table(folder, "mul")) if path], False)
 
 
-def _tables(folder: Path, lang: str) -> list[Path]:
-    return sorted((folder / "names").glob(f"{lang}.tsv*"))[:1]
+def _table(folder: Path, lang: str) -> Path | None:
+    return min((folder / "names").glob(f"{lang}.tsv*"), default=None)
+
+
+def _fetch_table(path: Path, lang: str, train: list[Sentence], offline: bool) -> Path:
+    remedy = f"Build it from a dump with `scdag names --dump FILE --lang {lang} --out {path}`."
+    if offline:
+        raise MissingData(f"{path} is missing and downloads are off. {remedy}")
+    print("Asking Wikidata for a names table, once. This takes a few hundred queries.", file=sys.stderr)
+    service = Service(os.environ.get("SCDAG_SPARQL_URL", URL), cache_folder() / "sparql")
+    try:
+        write_tables(query_names(service, lang, train), {lang: path})
+    except InputError as error:
+        raise MissingData(f"{path} is missing, and {error}. {remedy}") from None
+    return path

@@ -42,11 +42,11 @@ PROFILES = {
         readings=True,
     ),
 }
-ON_THE_SAMPLE = {"epochs": 6, "batch_size": 8, "lr_classifier": 1e-2}  # it is too short for larger steps
+# The sample is only two of the usual batches long.
+ON_THE_SAMPLE: dict[str, Any] = {"epochs": 6, "batch_size": 8, "lr_classifier": 1e-2}
 
 # Where the paper is silent on stage 1 and on the scale of the KL terms.
 READINGS: dict[str, dict[str, Any]] = {
     "stage 1 after one epoch of NER": {"tuned_epochs": 1},
-    "no stage 1": {"adapt_epochs": 0},
     "KL summed over tags": {"alpha": 5.0 * 67},
 }
