@@ -64,6 +64,8 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
             "transformers_peer",
             [j | {"frozen": True} for j in jobs],
         )
+        for name in ("SpanMarker", PLAIN):  # slow, and they do not group by length: one mixed batch will do
+            others[name] = others[name][0], [job | {"sentences": job["sentences"][::BATCHES]} for job in jobs]
         failures = []
         for name, (system, its_jobs) in others.items():
             try:

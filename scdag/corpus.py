@@ -68,8 +68,8 @@ def parse_jsonl(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
 def looks_like_conll(lines: Iterable[str]) -> bool:
     """Whether these first lines of a file are rows that end in a tag or in `_`, and not raw text."""
     rows = [columns for _, block in _blocks(lines) for _, columns in block]
-    ragged_or_untagged = sum(len(row) < 2 or not (is_tag(row[-1]) or row[-1] == "_") for row in rows)
-    return 2 * ragged_or_untagged < len(rows) and any(row[-1] in ("O", "_") for row in rows)
+    untagged = sum(len(row) < 2 or not (is_tag(row[-1]) or row[-1] == "_") for row in rows)
+    return 2 * untagged < len(rows) - 1 and any(row[-1] in ("O", "_") for row in rows)
 
 
 def parse_conll(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:

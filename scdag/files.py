@@ -53,6 +53,8 @@ def content_suffix(path: PathLike) -> str:
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yields a place to write a file or a folder, which becomes `path` only if the block succeeds."""
     path = Path(path).resolve()
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a device or a pipe; give the name of a file")
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{path.name}.", dir=path.parent))
     draft, previous = scratch / path.name, scratch / f"{path.name}.previous"

@@ -130,5 +130,6 @@ def test_twins_stay_on_one_side():
 def test_a_corpus_is_told_from_raw_text():
     assert looks_like_conll(CLEAN.splitlines())
     assert looks_like_conll(["# id 1", "a _ _", "b _ _"])
-    assert not looks_like_conll(["take vitamin B-12"])
+    assert not looks_like_conll(["take vitamin B-12", "or B-6"])
+    assert not looks_like_conll(["my blood type is O"])
     assert not looks_like_conll(["my blood type is O", "and yours?"])

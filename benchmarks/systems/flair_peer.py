@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from flair.data import Corpus, Dictionary, Sentence
+from flair.data import Corpus, Dictionary, Sentence, get_spans_from_bio
 from flair.embeddings import TransformerWordEmbeddings
 from flair.models import SequenceTagger
 from flair.trainers import ModelTrainer
@@ -32,8 +32,8 @@ def train(encoder: str, tags: list[str], sentences: Sentences, epoch_done: Calla
 
     examples = [Sentence(words) for words, _ in sentences]
     for example, (_, gold) in zip(examples, sentences):
-        for token, tag in zip(example, gold):
-            token.add_label("ner", tag)
+        for places, _score, label in get_spans_from_bio(gold):
+            example[places[0] : places[-1] + 1].add_label("ner", label)
     trainer = ModelTrainer(load(encoder, tags), Corpus(examples, sample_missing_splits=False))
     with tempfile.TemporaryDirectory() as folder:
         trainer.fine_tune(

@@ -1,4 +1,4 @@
-"""SpanMarker, with its padded lengths cut down to what these sentences need."""
+"""SpanMarker, with its padded lengths cut down so far that long sentences lose their ends."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,8 +11,8 @@ from .transformers_peer import arguments, reporting
 
 
 def load(encoder: str, tags: list[str]) -> SpanMarkerModel:
-    lengths = {"model_max_length": 128, "marker_max_length": 64, "entity_max_length": 6}
-    return SpanMarkerModel.from_pretrained(encoder, labels=tags, **lengths)
+    lengths = {"model_max_length": 64, "marker_max_length": 96, "entity_max_length": 6}
+    return SpanMarkerModel.from_pretrained(encoder, labels=tags, attn_implementation="eager", **lengths)
 
 
 def train(encoder: str, tags: list[str], sentences: Sentences, epoch_done: Callable[[], None]) -> None:

@@ -71,7 +71,7 @@ class Job:
             if not self.path.exists():
                 self._train()
         with torch.serialization.safe_globals([Span]):
-            return Run(**torch.load(self.path, weights_only=True))
+            return Run(**torch.load(self.path, "cpu", weights_only=True))
 
     def trainer(self) -> ObservedTrainer:
         settings = self.settings
