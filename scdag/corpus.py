@@ -59,7 +59,11 @@ def parse_jsonl(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
             if not isinstance(words, list):
                 raise InputError('expected an object with a list of "tokens"')
             checked = Sentence(words, record.get("tags", record.get("ner_tags")))
-        except ValueError as error:
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{path}:{number}: expected one JSON object on each line ({error.msg})"
+            ) from None
+        except InputError as error:
             raise InputError(f"{path}:{number}: {error}") from None
         tags = checked.tags and to_tags(checked.spans, len(words))
         yield Sentence(words, tags, str(record["id"]) if "id" in record else None, line=number)

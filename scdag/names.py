@@ -32,26 +32,37 @@ def _read_folder(folder: Path) -> Iterator[tuple[str, str]]:
 
 def _read_table(path: PathLike) -> Iterator[tuple[str, str]]:
     is_csv = content_suffix(path) == ".csv"
-    # TSV has no quoting: the quotes of "Heroes" are part of the name.
-    rows = _csv_rows(path) if is_csv else enumerate((line.split("\t") for line in read_lines(path)), 1)
-    columns = None
-    for number, row in rows:
+    name, kind, width, count = 0, 1, 0, 0  # the two columns, and how many there are
+    for number, row in _csv_rows(path) if is_csv else enumerate(map(_tsv_cells, read_lines(path)), 1):
         cells = [cell.strip() for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if not cells:
+        if not any(cells):
             continue
-        if len(cells) != 2 or not cells[0]:
+        if not width:
+            width = 2
+            if header := _header(cells):
+                (name, kind), width = header, len(cells)
+                continue
+        if len(cells) <= max(name, kind) or any(cells[width:]) or not (cells[name] and cells[kind]):
             between = "a comma or semicolon" if is_csv else "a tab"
             raise InputError(f"{path}:{number}: expected a name, {between} and a type, but got {cells}")
-        if columns is None:
-            first, second = (cell.casefold() for cell in cells)
-            columns = (1, 0) if first in _TYPE_HEADINGS and second in _NAME_HEADINGS else (0, 1)
-            if columns == (1, 0) or (first in _NAME_HEADINGS and second in _TYPE_HEADINGS):
-                continue
-        yield cells[columns[0]], cells[columns[1]]
-    if columns is None:
+        count += 1
+        yield cells[name], cells[kind]
+    if not count:
         raise InputError(f"{path}: no names in this file")
+
+
+def _header(cells: list[str]) -> tuple[int, int] | None:
+    """The columns of the names and of the types, if this row holds their headings."""
+    headings = [cell.casefold() for cell in cells]
+    names, kinds = (
+        [n for n, h in enumerate(headings) if h in known] for known in (_NAME_HEADINGS, _TYPE_HEADINGS)
+    )
+    return (names[0], kinds[0]) if len(names) == len(kinds) == 1 else None
+
+
+def _tsv_cells(line: str) -> list[str]:
+    """The quotes of `"Heroes"` are part of the name, unless the writer has quoted the type as well."""
+    return next(csv.reader([line], "excel-tab")) if '"\t"' in line else line.split("\t")
 
 
 def _csv_rows(path: PathLike) -> Iterator[tuple[int, list[str]]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from .corpus import Sentence
-from .text import RUN, SINGLE
+from .text import RUN, SINGLE, is_unspaced
 
 _CLITIC = r"['’][sS]\b"
 _WORD = regex.compile(
@@ -18,8 +18,8 @@ _WORD = regex.compile(
 )
 _INITIALS = regex.compile(r"(?:\p{L}\p{M}*\.)+")
 _PARAGRAPH = regex.compile(r"\n\s*\n")
-_STOPS = frozenset(".!?।॥؟。！？")
-_SHORTEST = 12  # words; an earlier stop more often stands in a name, as in "Yahoo! Japan"
+_SURE_STOPS = frozenset("।॥؟。！？")
+_ABBREVIATION = 4  # letters, at most
 _LONGEST, _CONTEXT = 2048, 64  # words; bounds the memory that text without any stops takes
 
 Place = tuple[int, int]
@@ -82,7 +82,11 @@ def _ends_before(next_start: int, places: list[Place], text: str) -> bool:
     start, end = places[-1]
     if next_start - end > 1 and _PARAGRAPH.search(text, end, next_start):
         return True
-    if len(places) < _SHORTEST or text[start:end] not in _STOPS:
-        return False
-    # A dot after a short word may close an abbreviation that the corpus never showed.
-    return text[start] != "." or (next_start > end and places[-2][1] - places[-2][0] > 3)
+    mark = text[start:end]
+    if mark not in (".", "!", "?") or len(places) < 2:
+        return mark in _SURE_STOPS
+    # These also stand in names: after an abbreviation that the corpus never showed, or as in "Yahoo! Japan".
+    word = text[slice(*places[-2])]
+    in_name = word[0].isupper() and (mark != "." or len(word) <= _ABBREVIATION)
+    clear = len(word) > _ABBREVIATION or (len(word) == 4 and word.isdigit()) or is_unspaced(word)
+    return next_start > end and not in_name and (clear or not (word.isdigit() or text[next_start].islower()))

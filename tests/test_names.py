@@ -14,6 +14,8 @@ ROWS = [("NaN", "film"), ("null", "film"), ("Paris, Texas", "city")]
         ("a.tsv", "\ufeffName\tType\r\n\r\nNaN\tfilm\t\r\n\t\r\nnull\tfilm \r\nParis, Texas\tcity\r\n"),
         ("a.txt", "label\tname\nfilm\tNaN\nfilm\tnull\ncity\tParis, Texas\n"),
         ("a.csv", 'name,label\nNaN,film\nnull, film\n,\n"Paris, Texas",city\n'),
+        ("a.tsv", '"name"\t"type"\n"NaN"\t"film"\n"null"\t"film"\n"Paris, Texas"\t"city"\n'),
+        ("a.csv", 'id,type,name,remarks\n1,film,NaN,\n2,film,null\n3,city,"Paris, Texas",big\n'),
         ("a.CSV", "NaN;film\nnull;film\nParis, Texas;city\n"),
     ],
 )
@@ -44,7 +46,7 @@ def test_a_folder_of_lists(write):
         ("a.tsv", "oslo\tcity\nbergen city\n", "a.tsv:2: expected a name, a tab and a type"),
         ("a.csv", "Paris, Texas,city\n", "a.csv:1: expected"),
         ("a.csv", '"oslo,city\nbergen,city\n', "quoting"),
-        ("a.tsv", "\n", "no names"),
+        ("a.tsv", "name\ttype\n", "no names"),
     ],
 )
 def test_errors(write, name, content, message):

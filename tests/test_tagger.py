@@ -81,6 +81,26 @@ def test_words_of_raw_text(text, words):
     assert " ".join(text[start:end] for start, end in conventions.words(text)) == words
 
 
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        [
+            "We met in Vienna.",
+            "It was 1999.",
+            "Prof. Curie of Yahoo! Japan came on the 3. Mai too.",
+            "But why?",
+            "No",
+        ],
+        ["they ate apples.", "we saw mt. fuji"],
+        ["यह घर है।", "北京。", "A title\n\n", "New\nYork"],
+    ],
+)
+def test_sentences_of_raw_text(sentences):
+    text = " ".join(sentences)
+    parts = Conventions(False, frozenset()).segments(text)
+    assert [text[part.places[0][0] : part.places[-1][1]] for part in parts] == [s.strip() for s in sentences]
+
+
 def test_case_is_kept_only_for_a_cased_corpus():
     assert Conventions.of([Sentence(["in", "Oslo"])]).spell(["Oslo"]) == ["Oslo"]
     assert Conventions.of([Sentence(["in", "oslo"])]).spell(["Oslo"]) == ["oslo"]

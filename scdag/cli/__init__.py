@@ -1,6 +1,7 @@
 """The `scdag` command. Each subcommand's module declares its arguments and runs them."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -19,6 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.declare(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # like the input, whatever the locale
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"scdag: {message}", file=sys.stderr)
