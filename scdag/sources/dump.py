@@ -55,7 +55,7 @@ def read_dump(path: Path, languages: Sequence[str], min_sitelinks: int = 1) -> I
     )
     for number, line in _entity_lines(path):
         try:
-            item = decoder.decode(line)
+            item: Any = decoder.decode(line)
         except msgspec.DecodeError as error:
             raise InputError(f"{path}:{number}: not an entity of a Wikidata JSON dump ({error})") from None
         claims = [claim for name in PROPERTIES for claim in getattr(item.claims, name, None) or ()]
