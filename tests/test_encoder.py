@@ -1,5 +1,3 @@
-from functools import partial
-
 import pytest
 import torch
 from hypothesis import given
@@ -10,7 +8,7 @@ import scdag
 from scdag.encoder import BERT_FAMILY, Encoder, dropout
 from scdag.hardware import choose_hardware
 from scdag.pieces import Splitter
-from scdag.quantize import int8_pays, int8_projection
+from scdag.quantize import int8_pays, prepare_for_tagging
 
 
 def small(model_type, **sizes):
@@ -61,7 +59,7 @@ def test_int8_is_close_to_fp32_and_blind_to_the_rest_of_the_batch():
     model = small("bert")
     encoder, (ids, mask) = Encoder(model).eval(), pieces(model, [5, 9])
     exact = encoder(ids, mask)
-    encoder.blocks = encoder.make_blocks(partial(int8_projection, torch.float32))
+    prepare_for_tagging(encoder, choose_hardware("cpu", "fp32"), "int8")
     rounded = encoder(ids, mask)
     assert 0 < (rounded - exact)[mask].norm() / exact[mask].norm() < 0.04
     torch.testing.assert_close(encoder(ids[:1, :5], mask[:1, :5])[0], rounded[0, :5], atol=1e-4, rtol=0)
