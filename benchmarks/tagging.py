@@ -42,8 +42,9 @@ def tagging(encoders: list[str], _: list[str]) -> Iterator[Table]:
         systems |= {name: (system, job) for name, system in PEERS.items()}
         results, failures = {}, []
         for name, (system, its_job) in systems.items():
+            slow = name == "SpanMarker"  # it pads every sentence alike, so fewer give the same rate
             try:
-                [results[name]] = measure(system, "tag", [its_job | {"texts": sample}])
+                [results[name]] = measure(system, "tag", [its_job | {"texts": sample[::5] if slow else sample}])
             except Failed as failure:
                 failures.append(f"{name} {failure}.")
         fastest = max(results.keys() - {OURS}, key=lambda name: results[name]["rate"])

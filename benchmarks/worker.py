@@ -45,8 +45,8 @@ def train(system: ModuleType, sentences: list[Any], **job: Any) -> dict[str, flo
 
 def tag(system: ModuleType, texts: list[str], **job: Any) -> dict[str, float]:
     tagger, singles = system.tagger(**job), []
-    tagger(texts[:64])
-    for text in texts[-40:]:
+    tagger(texts[:32])
+    for text in texts[-21:]:
         started = time.perf_counter()
         tagger([text])
         singles.append(time.perf_counter() - started)

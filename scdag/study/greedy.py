@@ -17,7 +17,7 @@ class GreedyGazetteer:
         # numbers, and names with a unit that never occurs are left out.
         units = {unit for words in sentences for word in words for unit in folded_units(word)}
         self.codes = {unit: f"{number:07}" for number, unit in enumerate(units)}
-        self.keywords = KeywordProcessor()
+        self.gazetteer, self.keywords = gazetteer, KeywordProcessor()
         for name, label in gazetteer:
             if units.issuperset(name.split()):
                 code = " ".join(self.codes[unit] for unit in name.split())
@@ -26,8 +26,10 @@ class GreedyGazetteer:
     def match(self, words: Sequence[str]) -> list[Span]:
         units = [(self.codes[unit], place) for place, word in enumerate(words) for unit in folded_units(word)]
         found = self.keywords.extract_keywords(" ".join(code for code, _ in units), span_info=True)
-        return [
+        whole_words = set(self.gazetteer.match(words))  # flashtext would also take the york of new-york
+        spans = [
             Span(units[start // 8][1], units[end // 8][1] + 1, label)
             for labels, start, end in found
             for label in labels
         ]
+        return [span for span in spans if span in whole_words]

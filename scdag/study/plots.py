@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from ..corpus import Sentence
@@ -78,14 +78,17 @@ def distributions(run: Run) -> Figure:
     figure = Figure((9.5, 6.4), layout="constrained")
     grid = figure.subplots(2, len(moments), sharex=True, sharey=True)
     networks = {"semantic": "Encoder, $s^t$", "gazetteer": "Gazetteer network, $g_r^t$"}
+    tables = np.array([moment[network].numpy() for moment in moments for network in networks])
+    ticks = np.geomspace(max(np.nanmin(tables), 1e-4), np.nanmax(tables), 5)
+    scale = LogNorm(ticks[0], ticks[-1])
     for panels, (network, name) in zip(grid, networks.items()):
         for axes, moment in zip(panels, moments):
             table = moment[network].numpy()
             table = table[~np.isnan(table[:, 0])]
-            image = axes.imshow(table, norm=PowerNorm(0.35, 0, 1), cmap="magma", aspect="auto")
+            image = axes.imshow(table, norm=scale, cmap="magma", aspect="auto")
         panels[0].set_ylabel(f"{name}\ntrue tag")
     for top, bottom, moment in zip(*grid, moments):
         top.set_title(moment["moment"])
         bottom.set_xlabel("output of the projection")
-    figure.colorbar(image, ax=grid, label="mean probability", ticks=[0, 0.01, 0.05, 0.2, 0.5, 1], shrink=0.7)
+    figure.colorbar(image, ax=grid, label="mean probability", ticks=ticks, format="%.2g", shrink=0.7).minorticks_off()
     return figure
