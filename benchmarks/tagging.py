@@ -44,7 +44,9 @@ def tagging(encoders: list[str], _: list[str]) -> Iterator[Table]:
         for name, (system, its_job) in systems.items():
             slow = name == "SpanMarker"  # it pads every sentence alike, so fewer give the same rate
             try:
-                [results[name]] = measure(system, "tag", [its_job | {"texts": sample[::5] if slow else sample}])
+                [results[name]] = measure(
+                    system, "tag", [its_job | {"texts": sample[::5] if slow else sample}]
+                )
             except Failed as failure:
                 failures.append(f"{name} {failure}.")
         fastest = max(results.keys() - {OURS}, key=lambda name: results[name]["rate"])

@@ -61,7 +61,7 @@ def main(options: argparse.Namespace) -> None:
     for study in studies:
         print(study.data.notice or f"Data: {study.subject}, {len(study.data.train):,} training sentences.")
     runs, seconds = seconds_left(studies)
-    print(f"{runs} runs to train. This will take about {seconds / 60 + len(studies):.0f} min.", flush=True)
+    print(f"Runs to train: {runs}. This will take about {seconds / 60 + len(studies):.0f} min.", flush=True)
     for study in studies:
         parameters = {"lang": study.lang, "data": "sample" if study.data.is_sample else "real", **shared}
         for notebook in sorted((ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb")):

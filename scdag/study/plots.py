@@ -90,5 +90,7 @@ def distributions(run: Run) -> Figure:
     for top, bottom, moment in zip(*grid, moments):
         top.set_title(moment["moment"])
         bottom.set_xlabel("output of the projection")
-    figure.colorbar(image, ax=grid, label="mean probability", ticks=ticks, format="%.2g", shrink=0.7).minorticks_off()
+    figure.colorbar(
+        image, ax=grid, label="mean probability", ticks=ticks, format="%.2g", shrink=0.7
+    ).minorticks_off()
     return figure
