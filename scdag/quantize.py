@@ -40,7 +40,7 @@ def _cast(dtype: torch.dtype, *linears: nn.Linear) -> Projection:
 
 def _typical_inputs(encoder: Encoder) -> dict[nn.Linear, Tensor]:
     """What each dense layer reads. Random pieces will do: the same channels are large for any text."""
-    inputs = {}
+    inputs: dict[nn.Linear, Tensor] = {}
 
     def recording(*linears: nn.Linear) -> Projection:
         return lambda x: joined(*linears)(inputs.setdefault(linears[0], x))
