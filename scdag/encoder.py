@@ -1,6 +1,6 @@
 """Any Hugging Face encoder, with a faster forward pass over the same weights for the BERT family."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -52,7 +52,7 @@ def attend(qkv: Tensor, bias: Tensor, heads: int) -> Tensor:
 
 
 class Block(NamedTuple):
-    """The parts of one transformer layer."""
+    """One transformer layer, over the N real pieces of a batch, end to end."""
 
     qkv: Projection
     mix: Projection
@@ -61,6 +61,22 @@ class Block(NamedTuple):
     activation: Projection
     down: Projection
     second_norm: Projection
+
+    @classmethod
+    def of(cls, layer: Any, project: Callable[..., Projection] = joined) -> "Block":
+        return cls(
+            project(layer.attention.self.query, layer.attention.self.key, layer.attention.self.value),
+            project(layer.attention.output.dense),
+            layer.attention.output.LayerNorm,
+            project(layer.intermediate.dense),
+            layer.intermediate.intermediate_act_fn,
+            project(layer.output.dense),
+            layer.output.LayerNorm,
+        )
+
+    def __call__(self, x: Tensor, attention: Projection, rate: float) -> Tensor:
+        x = self.first_norm(x + dropout(self.mix(attention(self.qkv(x))), rate))  # [N, D]
+        return self.second_norm(x + dropout(self.down(self.activation(self.up(x))), rate))
 
 
 class Encoder(nn.Module):
@@ -73,25 +89,13 @@ class Encoder(nn.Module):
             and not config.is_decoder
             and getattr(config, "position_embedding_type", "absolute") == "absolute"
         )
-        self.blocks = self.make_blocks(joined) if fast and known else None
+        self.blocks: Sequence[Callable[[Tensor, Projection, float], Tensor]] | None = (
+            [Block.of(layer) for layer in model.encoder.layer] if fast and known else None
+        )
         model.get_input_embeddings().requires_grad_(not fast)  # most of the parameters, few of them in use
         for module in model.modules():
             if isinstance(module, nn.Dropout):
                 module.p = rate
-
-    def make_blocks(self, project: Callable[..., Projection]) -> list[Block]:
-        return [
-            Block(
-                project(layer.attention.self.query, layer.attention.self.key, layer.attention.self.value),
-                project(layer.attention.output.dense),
-                layer.attention.output.LayerNorm,
-                project(layer.intermediate.dense),
-                layer.intermediate.intermediate_act_fn,
-                project(layer.output.dense),
-                layer.output.LayerNorm,
-            )
-            for layer in self.model.encoder.layer
-        ]
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         """States [B, T, D] of the pieces [B, T]. Those at padding mean nothing."""
@@ -116,7 +120,5 @@ class Encoder(nn.Module):
 
         x = pack(x)  # [N, D]
         for block in self.blocks:
-            mixed = pack(attend(unpack(block.qkv(x)), bias, heads))
-            x = block.first_norm(x + dropout(block.mix(mixed), rate))
-            x = block.second_norm(x + dropout(block.down(block.activation(block.up(x))), rate))
+            x = block(x, lambda qkv: pack(attend(unpack(qkv), bias, heads)), rate)
         return unpack(x)

@@ -1,5 +1,6 @@
 """A gazetteer: names with the corpus's own labels, and the features that its matches give."""
 
+import gc
 import json
 import os
 import warnings
@@ -18,6 +19,7 @@ from .text import Entity, name_key, split_units
 
 FORMAT = 1
 MAX_NAME_UNITS = 128
+_LONG_TEXT = 100_000
 
 
 class Gazetteer:
@@ -77,6 +79,12 @@ class Gazetteer:
 
     def find(self, text: str) -> list[Entity]:
         """Every name in raw text, once for each of its labels, ordered by start, end and label."""
+        if len(text) > _LONG_TEXT and gc.isenabled():
+            gc.disable()  # it would spend half of the time on searching the growing result for cycles
+            try:
+                return self.find(text)
+            finally:
+                gc.enable()
         units, edges = split_units(text)
         entities, labels_in, new = [], self._labels_in, tuple.__new__  # twice as fast as calling Entity
         for first, stop, mask in self._found(units):
@@ -104,11 +112,8 @@ class Gazetteer:
             words += [*sentence, ""]
             breaks.append(len(words) - 1)
         masks, longer = self._matcher.scan(words)
-        for (
-            start,
-            end,
-            mask,
-        ) in longer:  # low bits: a name begins at a word; high bits: one goes on through it
+        # Low bits: a name begins at a word. High bits: one goes on through it.
+        for start, end, mask in longer:
             masks[start] |= mask
             for inside in range(start + 1, end):
                 masks[inside] |= mask << shift

@@ -1,6 +1,8 @@
 """Chooses the device and the number format from the machine."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import torch
 
@@ -15,6 +17,24 @@ class Hardware(NamedTuple):
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
+
+    def for_each(self, work: Callable[[Any], None], items: Sequence[Any]) -> None:
+        """On a CPU, a thread for each item gets more done than all threads on one item after another."""
+        threads = torch.get_num_threads()
+        if self.device.type != "cpu" or not 1 < threads <= len(items):
+            for item in items:
+                work(item)
+            return
+        try:
+            with ThreadPoolExecutor(threads, initializer=_use_one_thread) as pool:
+                list(pool.map(work, items))
+        finally:
+            torch.set_num_threads(threads)  # threads that start later take the last value set
+
+
+def _use_one_thread() -> None:
+    torch.get_num_threads()  # a thread's first call resets its count, so it must come before ours
+    torch.set_num_threads(1)
 
 
 def cpu_has(*features: str) -> bool:

@@ -35,6 +35,8 @@ class Labeller:
     ) -> None:
         self.labels, self.gazetteer, self.settings = list(labels), gazetteer, settings
         self.hardware = choose_hardware(settings.device, settings.precision)
+        if self.hardware.device.type == "cpu":  # where the fused kernel's backward pass is slow
+            encoder.set_attn_implementation("eager")
         self.model = Model(Encoder(encoder, settings.dropout, settings.fast), len(labels), settings)
         self.model.to(self.hardware.device).eval()
         positions = getattr(encoder.config, "max_position_embeddings", 512) - 2  # RoBERTa reserves two
@@ -47,24 +49,28 @@ class Labeller:
     def batch(self, windows: Sequence[Window], inputs: Inputs) -> Batch:
         return make_batch(windows, inputs.features, self.splitter.pad_id, self.hardware.device)
 
-    def batches(self, inputs: Inputs) -> Iterator[Batch]:
+    def groups(self, inputs: Inputs) -> Iterator[list[Window]]:
         """Windows of like length together: few enough for a CPU's cache, or enough to fill a GPU."""
         room = 1024 if self.hardware.device.type == "cpu" else 16384
         windows, start = sorted(inputs.windows, key=lambda window: -len(window.ids)), 0
         while start < len(windows):
             end = start + room // len(windows[start].ids)
-            yield self.batch(windows[start:end], inputs)
+            yield windows[start:end]
             start = end
 
-    @torch.inference_mode()
     def logits(self, sentences: Sequence[Words]) -> Tensor:
         """A row for each word, with the sentences end to end."""
         if self.model.training:
             self.model.eval()
+        inputs = self.prepare(sentences)
         logits = torch.empty(sum(map(len, sentences)), self.model.head.out_features)
-        with self.hardware.autocast():
-            for batch in self.batches(self.prepare(sentences)):
+
+        def fill(windows: list[Window]) -> None:
+            batch = self.batch(windows, inputs)
+            with torch.inference_mode(), self.hardware.autocast():
                 logits[batch.words] = self.model(batch).float().cpu()
+
+        self.hardware.for_each(fill, list(self.groups(inputs)))
         return logits
 
     def decode(self, logits: Tensor, lengths: Sequence[int]) -> list[dict[Span, float]]:

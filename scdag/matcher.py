@@ -61,7 +61,7 @@ class Matcher:
     def scan(self, words: Sequence[str]) -> tuple[list[int], list[tuple[int, int, int]]]:
         """The mask of each word alone, and (start, end, mask) for each name of several words."""
         described = list(map(self._words.__getitem__, words))
-        flagged = b"".join([spelling for spelling, _ in described])
+        flagged = "".join([spelling for spelling, _ in described]).encode()  # faster than joining bytes
         text = flagged.translate(_UNFLAG)
         runs = propose(flagged, self.bloom)
         longer = [(start, end, mask) for start, end, a, b in runs if (mask := self._mask(text[a:b]))]
@@ -71,12 +71,12 @@ class Matcher:
         index = self.trie.get(key)
         return 0 if index is None else self.masks[self._mask_ids[index]]
 
-    def _describe(self, word: str) -> tuple[bytes, int]:
+    def _describe(self, word: str) -> tuple[str, int]:
         """The word's units with their flags, and what it matches alone."""
         units = [word.lower()] if word.isascii() and word.isalnum() else folded_units(word)
         if len(units) < 2:
-            unit = "".join(units).encode()
-            return b"%b%c" % (unit, _LAST), self._mask(unit + b" ")
+            unit = "".join(units)
+            return unit + chr(_LAST), self._mask(f"{unit} ".encode())
         # A name may leave out the punctuation that is attached to a word, as in `(new` `york),`.
         starts, ends = _past_punctuation(units), [len(units) - n for n in _past_punctuation(units[::-1])]
         flags = [MAY_START * (n in starts) + MAY_END * (n in ends) for n in range(1, len(units))] + [_LAST]
@@ -84,7 +84,7 @@ class Matcher:
         for start in starts:
             for end in ends:
                 alone |= self._mask(" ".join([*units[start:end], ""]).encode())
-        return b"".join([b"%b%c" % (unit.encode(), flag) for unit, flag in zip(units, flags)]), alone
+        return "".join([unit + chr(flag) for unit, flag in zip(units, flags)]), alone
 
 
 def _past_punctuation(units: list[str]) -> range:

@@ -38,8 +38,11 @@ class AdamW(torch.optim.Optimizer):
             for some in [[weight] for weight in weights] if excess.is_cpu else filter(None, [weights]):
                 means, squares, steps = map(list, zip(*(self.moments[weight] for weight in some)))
                 masters, grads = [self.masters[w] for w in some], [w.grad.float() for w in some]
+                if excess.is_mps:  # its fused kernel is not known to apply `grad_scale`
+                    torch._foreach_div_(grads, excess)
                 adamw(
-                    masters, grads, means, squares, [], steps, fused=True, grad_scale=excess, amsgrad=False,
+                    masters, grads, means, squares, [], steps, fused=True, amsgrad=False,
+                    grad_scale=None if excess.is_mps else excess,
                     beta1=0.9, beta2=0.999, lr=group["lr"] * self.factor, weight_decay=0.01, eps=1e-8,
                     maximize=False,
                 )  # fmt: skip

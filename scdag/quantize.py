@@ -1,27 +1,30 @@
-"""Dense layers for tagging only, with their weights converted once."""
+"""Transformer layers for tagging only, with their weights converted once."""
 
 from functools import partial
+from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .encoder import Encoder, Projection, joined
+from .encoder import Block, Encoder, Projection, joined
 from .files import InputError
 from .hardware import Hardware, cpu_has
-
-_TOP = 126  # of int8's 127, so that a scale rounded to bf16 cannot overflow
+from .kernels import add_and_norm, encode
 
 
 @torch.no_grad()
 def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) -> None:
-    int8 = encoder.blocks is not None and int8_pays(hardware)
+    int8 = encoder.blocks is not None and encoder.model.config.hidden_act == "gelu" and int8_pays(hardware)
     if precision == "int8" and not int8:
-        raise InputError("int8 needs a BERT-family encoder and a CPU with VNNI instructions")
+        raise InputError("int8 needs a BERT-family encoder with GELU and a CPU with VNNI instructions")
     if int8 and precision in ("auto", "int8"):
-        encoder.blocks = encoder.make_blocks(partial(_int8, hardware.dtype, _typical_inputs(encoder)))
+        typical = _typical_inputs(encoder)
+        encoder.blocks = [Int8Block(layer, typical, hardware.dtype) for layer in encoder.model.encoder.layer]
     elif encoder.blocks is not None:
-        encoder.blocks = encoder.make_blocks(partial(_cast, hardware.dtype))
+        cast = partial(_cast, hardware.dtype)
+        encoder.blocks = [Block.of(layer, cast) for layer in encoder.model.encoder.layer]
 
 
 def int8_pays(hardware: Hardware) -> bool:
@@ -47,38 +50,69 @@ def _typical_inputs(encoder: Encoder) -> dict[nn.Linear, Tensor]:
 
     common = min(encoder.model.config.vocab_size, 20_000)
     ids = torch.randint(common, (4, 24), generator=torch.Generator().manual_seed(0))
-    encoder.blocks = encoder.make_blocks(recording)
+    encoder.blocks = [Block.of(layer, recording) for layer in encoder.model.encoder.layer]
     encoder(ids, torch.ones_like(ids, dtype=torch.bool))
     return inputs
 
 
-def _int8(dtype: torch.dtype, typical: dict[nn.Linear, Tensor], *linears: nn.Linear) -> Projection:
+class Int8Dense:
     """int8 with a scale for each output and for each token, so no text affects another in its batch.
 
-    The kernel is oneDNN's, the one that torchao's x86 back end compiles to.
+    The product is oneDNN's, the one that torchao's x86 back end compiles to.
     """
-    weight, bias = _stacked(linears)
-    # After a layer norm, a few huge channels would leave the others no resolution. As in SmoothQuant, their
-    # offset and part of their size move into the weights. The layers that read a norm are those that widen.
-    smooth = len(weight) > weight.shape[1]
-    if smooth:
-        spread, centre = torch.std_mean(typical[linears[0]], 0)
-        gain = (weight.std(0).clamp(min=1e-6) / spread.clamp(min=1e-3)).sqrt().to(dtype)
-        shift = (-centre * gain).to(dtype)
-        weight = weight / gain
-        bias = bias - weight @ shift.float()
-    scales = weight.abs().amax(1).clamp(min=1e-12) / 127
-    packed = torch.ops.onednn.qlinear_prepack((weight / scales[:, None]).round_().to(torch.int8), None)
-    zeros, bias = torch.zeros(len(scales), dtype=torch.long), bias.to(dtype)
 
-    def project(x: Tensor) -> Tensor:
-        x = torch.addcmul(shift, x, gain) if smooth else x
-        step = x.abs().amax(1, keepdim=True).div_(_TOP)
-        # The fast kernel wants unsigned input: flipping the top bit adds 128.
-        codes = (x / step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
-        sums = torch.ops.onednn.qlinear_pointwise(
-            codes, 1.0, 128, packed, scales, zeros, None, 1.0, 0, dtype, "none", [], ""
+    def __init__(self, *linears: nn.Linear, typical: Tensor | None = None) -> None:
+        weight, bias = _stacked(linears)
+        gain, shift = torch.ones(weight.shape[1]), torch.zeros(weight.shape[1])
+        # After a layer norm, a few huge channels would leave the others no resolution. As in SmoothQuant,
+        # their offset and part of their size move into the weights.
+        if typical is not None:
+            spread, centre = torch.std_mean(typical, 0)
+            gain = (weight.std(0).clamp(min=1e-6) / spread.clamp(min=1e-3)).sqrt()
+            weight, shift = weight / gain, -centre * gain
+        self.gain, self.shift, self.bias = gain.numpy(), shift.numpy(), (bias - weight @ shift).numpy()
+        self.scales = weight.abs().amax(1).clamp(min=1e-12) / 127
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        codes = (weight / self.scales[:, None]).round_().to(torch.int8)
+        self.packed = torch.ops.onednn.qlinear_prepack(codes, None)
+
+    def encode(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return encode(x, self.gain, self.shift, np.ones(len(x), np.float32), False)
+
+    def sums(self, codes: np.ndarray, dtype: torch.dtype = torch.float32) -> Tensor:
+        """The output, but for each token's step and the bias."""
+        return torch.ops.onednn.qlinear_pointwise(
+            torch.from_numpy(codes), 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, dtype,
+            "none", [], "",
+        )  # fmt: skip
+
+
+class Int8Block:
+    """Computes what `Block` does."""
+
+    def __init__(self, layer: Any, typical: dict[nn.Linear, Tensor], dtype: torch.dtype) -> None:
+        heads, up = layer.attention.self, layer.intermediate.dense
+        self.qkv = Int8Dense(heads.query, heads.key, heads.value, typical=typical[heads.query])
+        self.qkv_bias = torch.from_numpy(self.qkv.bias).to(dtype)
+        self.mix, self.down = Int8Dense(layer.attention.output.dense), Int8Dense(layer.output.dense)
+        self.up = Int8Dense(up, typical=typical[up])
+        self.first_norm, self.second_norm = (
+            (norm.weight.numpy(force=True), norm.bias.numpy(force=True), norm.eps)
+            for norm in (layer.attention.output.LayerNorm, layer.output.LayerNorm)
         )
-        return torch.addcmul(bias, sums, step, out=sums)
 
-    return project
+    def __call__(self, states: Tensor, attention: Projection, rate: float) -> Tensor:
+        x = states.float().numpy()
+        codes, steps = self.qkv.encode(x)
+        qkv = self.qkv.sums(codes, self.qkv_bias.dtype)
+        torch.addcmul(self.qkv_bias, qkv, torch.from_numpy(steps).to(qkv.dtype)[:, None], out=qkv)
+        x = _added(x, self.mix, *self.mix.encode(attention(qkv).float().numpy()), self.first_norm)
+        codes, steps = self.up.encode(x)
+        codes, steps = encode(self.up.sums(codes).numpy(), self.down.gain, self.up.bias, steps, True)
+        return torch.from_numpy(_added(x, self.down, codes, steps, self.second_norm))
+
+
+def _added(x: np.ndarray, dense: Int8Dense, codes: np.ndarray, steps: np.ndarray, norm: Any) -> np.ndarray:
+    result = dense.sums(codes).numpy()
+    add_and_norm(x, result, steps, dense.bias, *norm)
+    return result

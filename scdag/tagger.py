@@ -53,14 +53,16 @@ class Tagger:
 
     @gazetteer.setter
     def gazetteer(self, names: Gazetteer | Names) -> None:
-        gazetteer = self._usable(names)
-        for member in self._members:
-            member.gazetteer = gazetteer
+        self._use(self._usable(names))
 
     def add_names(self, names: Gazetteer | Names) -> None:
         """Adds (name, label) entries to the gazetteer."""
         added = self._usable(names)
-        self.gazetteer = added if self.gazetteer is None else self.gazetteer | added
+        self._use(added if self.gazetteer is None else self.gazetteer | added)
+
+    def _use(self, gazetteer: Gazetteer) -> None:
+        for member in self._members:
+            member.gazetteer = gazetteer
 
     def _usable(self, names: Gazetteer | Names) -> Gazetteer:
         if self.settings.method == "base":

@@ -14,7 +14,8 @@ RUN = rf"{_LETTER}+(?:{_JOINER}+{_LETTER}+)*"
 SINGLE = r"[^\s\p{Cf}\p{Cc}\p{Cs}]\p{M}*"
 
 # A unit is a run of letters and digits, one character of a script written without spaces, or one symbol.
-_UNIT = regex.compile(rf"({RUN}|{SINGLE})", regex.V1)
+# The first branch and the lookahead only spare the commonest cases the Unicode tables.
+_UNIT = regex.compile(rf"([A-Za-z0-9]++(?= )|(?! )(?:{RUN}|{SINGLE}))", regex.V1)
 _ASCII_UNIT = re.compile(r"([A-Za-z0-9]+|[!-~])")  # the same for ASCII text, twice as fast
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\s]|(?<=i)\u0307")
 _STARTS_UNSPACED = regex.compile(_UNSPACED)

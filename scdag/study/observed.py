@@ -27,7 +27,9 @@ class ObservedTrainer(Trainer):
         """Logs each network's mean distribution [K, K] over the words of each true tag."""
         model, tags = self.model.eval(), tag_numbers(self.held_out, self.labeller.labels)
         sums = torch.zeros(2, model.tag_count, model.tag_count)
-        for batch in self.labeller.batches(self.labeller.prepare([s.words for s in self.held_out])):
+        inputs = self.labeller.prepare([sentence.words for sentence in self.held_out])
+        for windows in self.labeller.groups(inputs):
+            batch = self.labeller.batch(windows, inputs)
             true = self.of_words(tags, batch)
             with self.hardware.autocast():
                 states = model.encoder(batch.ids, batch.mask), model.read_gold(batch, true)
