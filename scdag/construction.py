@@ -55,7 +55,7 @@ class NamesTable:
     def gazetteer(self, mapping: dict[str, list[str]]) -> Gazetteer:
         """Gives every name the labels of its types."""
         return Gazetteer.from_keys(
-            (key, labels) for kind, labels in mapping.items() for key in self.names_of[kind]
+            (key, labels) for kind, labels in mapping.items() for key in self.names_of.get(kind, ())
         )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .files import InputError, PathLike, content_suffix, read_lines, write_text
-from .tags import Span, is_tag, to_spans, to_tags
+from .tags import Span, is_tag, tag_names, to_spans, to_tags
 
 JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 _BREAK = re.compile(r"[ \t\r\n]")
@@ -19,6 +19,7 @@ class Sentence:
     tags: list[str] | None = None
     id: str | None = None
     line: int = field(default=0, compare=False, repr=False)  # where it starts in its file, for messages
+    origin: "Sentence | None" = field(default=None, compare=False, repr=False)  # if it is a variant of one
 
     def __post_init__(self) -> None:
         if isinstance(self.words, str) or set(map(type, self.words)) - {str}:
@@ -138,11 +139,28 @@ def labels_of(sentences: Iterable[Sentence]) -> list[str]:
     return sorted({span.label for sentence in sentences for span in sentence.spans})
 
 
+def tag_numbers(sentences: Iterable[Sentence], labels: Sequence[str]) -> list[int]:
+    """The IOB2 tag of every word, as its place in `tag_names`. A label that is not listed reads as `O`."""
+    number = {tag: place for place, tag in enumerate(tag_names(labels))}
+    return [number.get(tag, 0) for s in sentences for tag in to_tags(s.spans, len(s.words))]
+
+
+def keeping_labels(kept: list[Sentence], held_out: list[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
+    """Holding sentences out must not cost a model one of its labels."""
+    labels = set(labels_of(kept))
+    needed = [sentence for sentence in held_out if not labels.issuperset(labels_of([sentence]))]
+    return kept + needed, [sentence for sentence in held_out if labels.issuperset(labels_of([sentence]))]
+
+
+def text_hash(words: Sequence[str]) -> int:
+    return zlib.crc32(" ".join(words).casefold().encode())
+
+
 def hold_out(
     sentences: Sequence[Sentence], share: float = 0.05, fold: int = 0
 ) -> tuple[list[Sentence], list[Sentence]]:
     """Splits into (kept, held out) by a hash of the text, so twins stay on one side whatever the seed."""
-    hashes = [zlib.crc32(" ".join(sentence.words).casefold().encode()) for sentence in sentences]
+    hashes = [text_hash(sentence.words) for sentence in sentences]
     distinct = sorted(set(hashes))
     held = set(distinct[int(fold * share * len(distinct)) : int((fold + 1) * share * len(distinct))])
     return (

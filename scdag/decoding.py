@@ -1,9 +1,12 @@
 """From scores to entities, for many sentences at once. Words stand end to end; `lengths` parts them."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
+
+from .tags import Span
 
 _GROUP = 64  # sentences a step, so that their [K, K] score tables stay in the cache
 
@@ -15,6 +18,15 @@ class Found(NamedTuple):
     ends: np.ndarray
     labels: np.ndarray
     scores: np.ndarray
+
+    def by_sentence(self, lengths: Sequence[int], labels: Sequence[str]) -> list[dict[Span, float]]:
+        """For each sentence, its entities in order, with their scores."""
+        offsets = [0, *accumulate(lengths)]
+        owners = np.searchsorted(offsets, self.starts, side="right") - 1
+        entities: list[dict[Span, float]] = [{} for _ in lengths]
+        for owner, start, end, label, score in zip(owners.tolist(), *(column.tolist() for column in self)):
+            entities[owner][Span(start - offsets[owner], end - offsets[owner], labels[label])] = score
+        return entities
 
 
 def bio_penalties(tag_count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -79,8 +79,48 @@ class Block(NamedTuple):
         return self.second_norm(x + dropout(self.down(self.activation(self.up(x))), rate))
 
 
+class Grid:
+    """Only attention needs the [B, T] grid. The dense layers see the N real pieces, end to end."""
+
+    def __init__(self, mask: Tensor, heads: int) -> None:
+        self.mask, self.heads = mask, heads
+        self.real = mask.flatten().nonzero().squeeze(1)
+        self.full = len(self.real) == mask.numel()
+        self.nearest_real = mask.flatten().cumsum(0) - 1
+        self.bias = mask[:, None, None].repeat(1, heads, 1, 1).float().log()
+
+    def pack(self, flat: Tensor) -> Tensor:
+        return flat if self.full else flat.index_select(0, self.real)
+
+    def unpack(self, packed: Tensor) -> Tensor:
+        flat = packed if self.full else packed.index_select(0, self.nearest_real)
+        return flat.unflatten(0, self.mask.shape)
+
+    def attend(self, qkv: Tensor) -> Tensor:
+        self.bias = self.bias.to(qkv.dtype)
+        return self.pack(attend(self.unpack(qkv), self.bias, self.heads))
+
+
+class Lexicon(nn.Module):
+    """What training learns of each piece that it meets, in place of an update to the word embeddings.
+
+    It is added above the frozen layers, so no gradient has to pass through them.
+    """
+
+    pieces: Tensor
+
+    def __init__(self, pieces: Tensor, width: int) -> None:
+        super().__init__()
+        self.register_buffer("pieces", pieces)  # sorted
+        self.offsets = nn.Parameter(torch.zeros(len(pieces), width, device=pieces.device))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        rows = torch.searchsorted(self.pieces, ids) % len(self.pieces)
+        return F.embedding(rows, self.offsets) * (self.pieces[rows] == ids)[:, None]
+
+
 class Encoder(nn.Module):
-    def __init__(self, model: Any, rate: float = 0.1, fast: bool = True) -> None:
+    def __init__(self, model: Any, rate: float = 0.1, fast: bool = True, frozen: float = 0.0) -> None:
         super().__init__()
         self.model, self.rate, self.width = model, rate, model.config.hidden_size
         config = model.config
@@ -89,36 +129,45 @@ class Encoder(nn.Module):
             and not config.is_decoder
             and getattr(config, "position_embedding_type", "absolute") == "absolute"
         )
-        self.blocks: Sequence[Callable[[Tensor, Projection, float], Tensor]] | None = (
-            [Block.of(layer) for layer in model.encoder.layer] if fast and known else None
-        )
-        model.get_input_embeddings().requires_grad_(not fast)  # most of the parameters, few of them in use
+        layers = model.encoder.layer if fast and known else []
+        self.blocks: Sequence[Callable[[Tensor, Projection, float], Tensor]] = [*map(Block.of, layers)]
+        self.frozen = int(frozen * len(layers))
+        self.lexicon: Lexicon | None = None
         for module in model.modules():
             if isinstance(module, nn.Dropout):
                 module.p = rate
+        if layers:
+            nn.ModuleList([model.embeddings, *layers[: self.frozen]]).requires_grad_(False)
+            model.embeddings.dropout.p = 0
 
-    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        """States [B, T, D] of the pieces [B, T]. Those at padding mean nothing."""
-        if self.blocks is None:
-            return self.model(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-        x = self.model.embeddings(input_ids=ids).flatten(0, 1)
+    def add_lexicon(self, pieces: Tensor) -> None:
+        if self.blocks:  # the stock forward pass trains the embeddings themselves
+            self.lexicon = Lexicon(pieces.to(self.model.device), self.width)
+
+    def forward(self, ids: Tensor, mask: Tensor, hints: Tensor | None = None) -> Tensor:
+        """States [B, T, D] of the pieces [B, T]. Those at padding mean nothing.
+
+        `hints` [B, T, D] are added to what the first trained layer reads.
+        """
+        if not self.blocks:
+            if hints is None:
+                return self.model(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+            embedded = self.model.get_input_embeddings()(ids)
+            embedded = embedded + hints[..., : embedded.shape[2]]  # ELECTRA's and ALBERT's are narrower
+            return self.model(inputs_embeds=embedded, attention_mask=mask.long()).last_hidden_state
+        grid = Grid(mask, self.model.config.num_attention_heads)
+        x = self.below(ids, grid)  # [N, D]
+        if hints is not None:
+            x = x + grid.pack(hints.flatten(0, 1))
+        for block in self.blocks[self.frozen :]:
+            x = block(x, grid.attend, self.rate if self.training else 0)
+        return grid.unpack(x)
+
+    def below(self, ids: Tensor, grid: Grid) -> Tensor:
+        """The embeddings, the frozen layers and the lexicon."""
+        x = grid.pack(self.model.embeddings(input_ids=ids).flatten(0, 1))
         if torch.is_autocast_enabled(x.device.type):
             x = x.to(torch.get_autocast_dtype(x.device.type))
-        rate, heads = self.rate if self.training else 0, self.model.config.num_attention_heads
-
-        # Only attention needs the [B, T] grid. The dense layers see the N real pieces, end to end.
-        real = mask.flatten().nonzero().squeeze(1)
-        full = len(real) == mask.numel()
-        nearest_real = mask.flatten().cumsum(0) - 1
-        bias = mask[:, None, None].repeat(1, heads, 1, 1).to(x.dtype).log()
-
-        def pack(grid: Tensor) -> Tensor:
-            return grid if full else grid.index_select(0, real)
-
-        def unpack(packed: Tensor) -> Tensor:
-            return (packed if full else packed.index_select(0, nearest_real)).unflatten(0, mask.shape)
-
-        x = pack(x)  # [N, D]
-        for block in self.blocks:
-            x = block(x, lambda qkv: pack(attend(unpack(qkv), bias, heads)), rate)
-        return unpack(x)
+        for block in self.blocks[: self.frozen]:
+            x = block(x, grid.attend, 0)
+        return x if self.lexicon is None else x + self.lexicon(grid.pack(ids.flatten())).to(x.dtype)

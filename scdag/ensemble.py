@@ -1,6 +1,6 @@
 """Several models as one (section 5.2): averaged logits for Softmax and Span, word votes for CRF."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -19,15 +19,19 @@ def joint_entities(members: Sequence[Labeller], sentences: Sequence[Words]) -> l
 
 
 def vote(
-    predictions: Sequence[Sequence[dict[Span, float]]], lengths: Sequence[int], labels: Sequence[str]
+    predictions: Sequence[Sequence[Iterable[Span]]],
+    lengths: Sequence[int],
+    labels: Sequence[str],
+    weights: Sequence[float] | None = None,
 ) -> list[dict[Span, float]]:
     """The valid tags with the most votes. An entity's score is its words' mean share of the votes."""
     names = tag_names(labels)
     number, words = {tag: place for place, tag in enumerate(names)}, np.arange(sum(lengths))
     shares = np.zeros((len(words), len(names)), np.float32)
-    for predicted in predictions:
+    weights = weights or [1] * len(predictions)
+    for predicted, weight in zip(predictions, weights):
         tags = [number[tag] for spans, length in zip(predicted, lengths) for tag in to_tags(spans, length)]
-        shares[words, tags] += 1 / len(predictions)
+        shares[words, tags] += weight / sum(weights)
     winners = viterbi(shares, lengths)
     won, entities = shares[words, winners], []
     for offset, length in zip(accumulate(lengths, initial=0), lengths):

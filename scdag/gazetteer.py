@@ -1,17 +1,16 @@
 """A gazetteer: names with the corpus's own labels, and the features that its matches give."""
 
 import gc
-import json
 import os
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import marisa_trie
 import numpy as np
 
-from .files import InputError, PathLike, atomic
+from .arrays import load_arrays, save_arrays
+from .files import PathLike
 from .matcher import Matcher, Memo
 from .names import Names, read_names
 from .tags import Span
@@ -128,30 +127,12 @@ class Gazetteer:
         return rows.take(np.delete(np.fromiter(map(distinct.__getitem__, masks), int), breaks), axis=0)
 
     def save(self, path: PathLike) -> None:
-        """One `.npz` file: a zip of plain arrays, whose checksums reveal damage."""
-        matcher = self._matcher
-        header = json.dumps({"format": FORMAT, "labels": self.labels, "masks": matcher.masks})
-        with atomic(path) as draft, draft.open("wb") as file:
-            np.savez(
-                file,
-                header=np.frombuffer(header.encode(), np.uint8),
-                trie=np.frombuffer(matcher.trie.tobytes(), np.uint8),
-                mask_ids=matcher.mask_ids,
-                bloom=np.frombuffer(matcher.bloom, np.uint8),
-            )
+        """As one `.npz` file."""
+        header = {"format": FORMAT, "labels": self.labels, "masks": self._matcher.masks}
+        save_arrays(path, header, self._matcher.arrays())
 
     @classmethod
     def load(cls, path: PathLike) -> "Gazetteer":
         """Opens what `save` wrote."""
-        try:
-            with np.load(path) as file:
-                arrays = dict(file)
-            header = json.loads(arrays["header"].tobytes())
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            raise InputError(f"{path}: not a saved gazetteer, or a damaged one") from None
-        if header["format"] > FORMAT:
-            raise InputError(f"{path}: gazetteer format {header['format']} needs a newer scdag")
-        trie = marisa_trie.BinaryTrie().frombytes(arrays["trie"].tobytes())
-        return cls(
-            header["labels"], Matcher(trie, header["masks"], arrays["mask_ids"], arrays["bloom"].tobytes())
-        )
+        header, arrays = load_arrays(path, "gazetteer", FORMAT)
+        return cls(header["labels"], Matcher.of(header["masks"], arrays))

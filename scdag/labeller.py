@@ -1,7 +1,6 @@
-"""A model with all that it needs to label tokenized sentences: tokenizer, labels, gazetteer, hardware."""
+"""A model with all that it needs to label tokenized sentences: tokenizer, labels, knowledge, hardware."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +8,17 @@ import torch
 from torch import Tensor
 
 from .encoder import Encoder
+from .evidence import Evidence
 from .gazetteer import Gazetteer
 from .hardware import choose_hardware
 from .model import Model
 from .pieces import Batch, Splitter, Window, make_batch
+from .plus_model import PlusModel
 from .settings import Settings
 from .tags import Span
 
 Words = Sequence[str]
+Knowledge = Gazetteer | Evidence  # either gives a row of features for each word
 
 
 class Inputs(NamedTuple):
@@ -30,20 +32,31 @@ class Labeller:
         encoder: Any,
         tokenizer: Any,
         labels: Sequence[str],
-        gazetteer: Gazetteer | None,
+        knowledge: Knowledge | None,
         settings: Settings,
     ) -> None:
-        self.labels, self.gazetteer, self.settings = list(labels), gazetteer, settings
+        self.labels, self.knowledge, self.settings = list(labels), knowledge, settings
         self.hardware = choose_hardware(settings.device, settings.precision)
         if self.hardware.device.type == "cpu":  # where the fused kernel's backward pass is slow
             encoder.set_attn_implementation("eager")
-        self.model = Model(Encoder(encoder, settings.dropout, settings.fast), len(labels), settings)
+        wrapped = Encoder(encoder, settings.dropout, settings.fast, settings.frozen)
+        self.model = (PlusModel if settings.method == "plus" else Model)(wrapped, len(labels), settings)
         self.model.to(self.hardware.device).eval()
         positions = getattr(encoder.config, "max_position_embeddings", 512) - 2  # RoBERTa reserves two
         self.splitter = Splitter(tokenizer, positions, keep_markers=not settings.fast)
 
+    @property
+    def gazetteer(self) -> Gazetteer | None:
+        return self.knowledge.gazetteer if isinstance(self.knowledge, Evidence) else self.knowledge
+
+    def use(self, gazetteer: Gazetteer) -> None:
+        if isinstance(self.knowledge, Evidence):
+            self.knowledge.gazetteer = gazetteer
+        else:
+            self.knowledge = gazetteer
+
     def prepare(self, sentences: Sequence[Words]) -> Inputs:
-        features = None if self.gazetteer is None else self.gazetteer.features(sentences, self.labels)
+        features = None if self.knowledge is None else self.knowledge.features(sentences, self.labels)
         return Inputs(self.splitter.windows(sentences), features)
 
     def batch(self, windows: Sequence[Window], inputs: Inputs) -> Batch:
@@ -74,14 +87,7 @@ class Labeller:
         return logits
 
     def decode(self, logits: Tensor, lengths: Sequence[int]) -> list[dict[Span, float]]:
-        """For each sentence, its entities in order, with their scores."""
-        found = self.model.head.decode(logits, lengths)
-        offsets = [0, *accumulate(lengths)]
-        owners = np.searchsorted(offsets, found.starts, side="right") - 1
-        entities: list[dict[Span, float]] = [{} for _ in lengths]
-        for owner, start, end, label, score in zip(owners.tolist(), *(column.tolist() for column in found)):
-            entities[owner][Span(start - offsets[owner], end - offsets[owner], self.labels[label])] = score
-        return entities
+        return self.model.head.decode(logits, lengths).by_sentence(lengths, self.labels)
 
     def entities(self, sentences: Sequence[Words]) -> list[dict[Span, float]]:
         return self.decode(self.logits(sentences), [len(words) for words in sentences])

@@ -2,11 +2,12 @@
 
 Names live in a MARISA trie, which takes a few bytes a name but most of a microsecond a query. Two shortcuts
 keep most words away from it: what a word matches alone is remembered, and a Bloom filter picks out the longer
-runs that are worth a query. A name's value is a bit mask, so that values merge with `|`.
+runs that are worth a query. A name's value is a positive number, by default a bit mask.
 """
 
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import marisa_trie
 import numpy as np
@@ -36,13 +37,15 @@ class Memo(dict[K, V]):
 
 
 class Matcher:
+    merge = staticmethod(operator.or_)  # for a word that is one name with its punctuation and another without
+
     def __init__(self, trie: marisa_trie.BinaryTrie, masks: list[int], mask_ids: np.ndarray, bloom: bytes):
         self.trie, self.masks, self.mask_ids, self.bloom = trie, masks, mask_ids, bloom
         self._mask_ids = mask_ids.data  # a memoryview indexes faster than an array
         self._words = Memo(self._describe)
 
     @classmethod
-    def build(cls, names: Mapping[str, int]) -> "Matcher":
+    def build(cls, names: Mapping[str, int]) -> Self:
         """From a mask for each `name_key`."""
         keys = [key.encode() for key in names]
         trie = marisa_trie.BinaryTrie(keys, num_tries=1, cache_size=marisa_trie.HUGE_CACHE)
@@ -51,6 +54,16 @@ class Matcher:
         mask_ids[np.fromiter(map(trie.key_id, keys), np.int64)] = [masks[mask] for mask in names.values()]
         lines = b"\n".join([*keys, b""])
         return cls(trie, list(masks), mask_ids, fill(lines, 2 * lines.count(b" ") + 1).tobytes())
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All but the masks, to be saved."""
+        trie, bloom = (np.frombuffer(data, np.uint8) for data in (self.trie.tobytes(), self.bloom))
+        return {"trie": trie, "mask_ids": self.mask_ids, "bloom": bloom}
+
+    @classmethod
+    def of(cls, masks: list[int], arrays: Mapping[str, np.ndarray]) -> Self:
+        trie = marisa_trie.BinaryTrie().frombytes(arrays["trie"].tobytes())
+        return cls(trie, masks, arrays["mask_ids"], arrays["bloom"].tobytes())
 
     def __len__(self) -> int:
         return len(self.trie)
@@ -83,7 +96,7 @@ class Matcher:
         alone = 0
         for start in starts:
             for end in ends:
-                alone |= self._mask(" ".join([*units[start:end], ""]).encode())
+                alone = self.merge(alone, self._mask(" ".join([*units[start:end], ""]).encode()))
         return "".join([unit + chr(flag) for unit, flag in zip(units, flags)]), alone
 
 

@@ -83,7 +83,7 @@ class Model(nn.Module):
         super().__init__()
         self.encoder, self.rate, self.tag_count = encoder, settings.dropout, 2 * labels + 1
         width = head_width = encoder.width
-        self.uses_gazetteer = settings.method != "base"
+        self.uses_gazetteer = settings.method in ("integration", "scdag")
         if self.uses_gazetteer:
             self.gazetteer = GazetteerNetwork(self.tag_count, width)
             self.fusion = Concatenation() if settings.fusion == "concat" else WeightedSum(width)
@@ -94,7 +94,10 @@ class Model(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """Logits [W, ...] for the words. A batch holds no gold tags, so none can reach a prediction."""
-        return self.classify(self.encoder(batch.ids, batch.mask), batch)
+        return self.classify(self.encode(batch), batch)
+
+    def encode(self, batch: Batch) -> Tensor:
+        return self.encoder(batch.ids, batch.mask)
 
     def classify(self, semantic: Tensor, batch: Batch) -> Tensor:
         words = at_words(semantic, batch)

@@ -8,6 +8,11 @@ from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 
+def schedule(done: float, warmup: float) -> float:
+    """The share of the peak rate: it warms up, and then falls linearly to zero."""
+    return done / warmup if done < warmup else (1 - done) / (1 - warmup)
+
+
 class AdamW(torch.optim.Optimizer):
     """Updates fp32 masters. Until `finish`, the model holds the weights in `rounded` as bf16.
 
@@ -26,6 +31,7 @@ class AdamW(torch.optim.Optimizer):
             weight: (torch.zeros_like(weight), torch.zeros_like(weight), weight.new_zeros(()))
             for weight in rates
         }
+        self.exact = {weight: weight.data for weight in rounded}
         for weight in rounded:
             weight.data = weight.data.bfloat16()
 
@@ -66,5 +72,5 @@ class AdamW(torch.optim.Optimizer):
 
     def finish(self) -> None:
         """Gives the model its full-precision weights back."""
-        for weight, master in self.masters.items():
-            weight.data = master
+        for weight, exact in self.exact.items():
+            weight.data = exact

@@ -25,14 +25,20 @@ def quiet_transformers() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def load_pretrained(name: str) -> tuple[Any, Any]:
-    """The model and the tokenizer of a Hub name or a folder."""
+@contextmanager
+def loading(role: str, name: str) -> Iterator[None]:
     try:
         with quiet_transformers():
-            model, report = AutoModel.from_pretrained(name, dtype=torch.float32, output_loading_info=True)
-            tokenizer = AutoTokenizer.from_pretrained(name)
+            yield
     except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(f"cannot load the encoder {name!r}: {str(error).splitlines()[0]}") from None
+        raise InputError(f"cannot load the {role} {name!r}: {str(error).splitlines()[0]}") from None
+
+
+def load_pretrained(name: str) -> tuple[Any, Any]:
+    """The model and the tokenizer of a Hub name or a folder."""
+    with loading("encoder", name):
+        model, report = AutoModel.from_pretrained(name, dtype=torch.float32, output_loading_info=True)
+        tokenizer = AutoTokenizer.from_pretrained(name)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise InputError(f"the encoder {name!r} lacks {len(missing)} of its weights, such as {missing[0]}")
     return model, tokenizer

@@ -64,6 +64,10 @@ class Conventions:
                 start = end - 1
             yield start, end
 
+    def split(self, text: str) -> list[str]:
+        """The words of a text, spelt as the corpus would."""
+        return list(self.spell([text[start:end] for start, end in self.words(text)]))
+
     def segments(self, text: str) -> Iterator[Segment]:
         places, first = list[Place](), 0
         for start, end in self.words(text):

@@ -8,7 +8,7 @@ from .files import InputError
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-Method = Literal["base", "integration", "scdag"]
+Method = Literal["base", "integration", "scdag", "plus"]
 HeadName = Literal["softmax", "crf", "span"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
@@ -24,6 +24,7 @@ class Settings:
     encoder: str = MINILM
     fusion: Literal["concat", "weighted"] = "concat"
     epochs: int | None = None  # passes that update the encoder; None: 4, or more for a small corpus
+    epoch_size: int | None = None  # sentences that an epoch draws; None: all
     adapt_epochs: int = 5  # stage 1
     tuned_epochs: int = 0  # how many of `epochs` train the encoder alone, before stage 1
     alpha: float | None = None  # None: the paper's 100 for the CRF and 5 otherwise
@@ -32,11 +33,15 @@ class Settings:
     batch_size: int = 32
     accumulate: int = 1  # passes that a batch is split into, to save memory
     lr_encoder: float | None = None  # None: by the encoder's width
+    lr_lexicon: float = 2e-2
     lr_gazetteer: float = 2e-3
     lr_classifier: float = 2e-3
     warmup: float = 0.08
     dropout: float = 0.1
     fast: bool = True  # False: the stock forward pass, with every piece kept and every parameter trained
+    frozen: float = 0.34  # the share of the layers, from the bottom, that the fast path leaves as they are
+    hide: float = 0.25  # plus: how often a training sentence goes without one kind of evidence
+    typos: float = 0.04  # plus: the share of training words that get a typing error, anew in each epoch
     seed: int = 0
     device: Device = "auto"
     precision: Precision = "auto"
@@ -44,10 +49,10 @@ class Settings:
     def __post_init__(self) -> None:
         for field in fields(self):
             object.__setattr__(self, field.name, convert(field.name, getattr(self, field.name), field.type))
-        for name in ("epochs", "batch_size", "accumulate"):
+        for name in ("epochs", "epoch_size", "batch_size", "accumulate"):
             if getattr(self, name) == 0:
                 raise InputError(f"{name} must be at least 1")
-        for name in ("warmup", "dropout"):
+        for name in ("warmup", "dropout", "frozen", "hide", "typos"):
             if getattr(self, name) >= 1:
                 raise InputError(f"{name} must be below 1")
         if self.tuned_epochs >= (self.epochs or 4):

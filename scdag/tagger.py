@@ -62,7 +62,7 @@ class Tagger:
 
     def _use(self, gazetteer: Gazetteer) -> None:
         for member in self._members:
-            member.gazetteer = gazetteer
+            member.use(gazetteer)
 
     def _usable(self, names: Gazetteer | Names) -> Gazetteer:
         if self.settings.method == "base":
@@ -90,7 +90,7 @@ class Tagger:
                 waiting.append(tagged)
                 yield from ((tagged, segment) for segment in parts)
 
-        for chunk in _chunks(segments(), lambda item: len(item[1].places)):
+        for chunk in chunks(segments(), lambda item: len(item[1].places)):
             sentences = [[tagged.text[start:end] for start, end in part.places] for tagged, part in chunk]
             for (tagged, segment), words, found in zip(chunk, sentences, self._entities(sentences)):
                 self._collect(tagged, segment, words, found)
@@ -111,7 +111,7 @@ class Tagger:
 
     def tag(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         """Yields tokenized sentences with predicted tags in place of any that they had."""
-        for chunk in _chunks(sentences, lambda sentence: len(sentence.words)):
+        for chunk in chunks(sentences, lambda sentence: len(sentence.words)):
             for sentence, found in zip(chunk, self._entities([sentence.words for sentence in chunk])):
                 yield Sentence(sentence.words, to_tags(found, len(sentence.words)), sentence.id)
 
@@ -135,7 +135,7 @@ def checked_gazetteer(names: Gazetteer | Names, labels: Sequence[str]) -> Gazett
     return gazetteer
 
 
-def _chunks(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+def chunks(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
     chunk, total = [], 0
     for item in items:
         chunk.append(item)

@@ -3,9 +3,10 @@
 import hashlib
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -13,40 +14,35 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from .corpus import Sentence, labels_of
+from .corpus import Sentence, labels_of, tag_numbers
+from .encoder import Encoder
 from .files import InputError, atomic
-from .gazetteer import Gazetteer
-from .labeller import Labeller
+from .labeller import Inputs, Knowledge, Labeller
 from .metrics import score_spans
 from .model import at_words
-from .optimizer import AdamW
+from .optimizer import AdamW, schedule
 from .pieces import Batch, Window
 from .pretrained import load_pretrained
 from .settings import Settings
-from .tags import tag_names, to_tags
+
+W = TypeVar("W", bound=tuple[Any, ...])
 
 CHECKPOINT_SECONDS = 120
 MIN_UPDATES = 300  # unless the epochs are given, so that a small corpus is learned too
 _PROGRESS = ("step", "adapted", "log", "best")
 
 
-def data_digest(sentences: Sequence[Sentence], gazetteer: Gazetteer | None, labels: Sequence[str]) -> str:
+def data_digest(sentences: Sequence[Sentence], knowledge: Knowledge | None, labels: Sequence[str]) -> str:
     """Changes with anything that a model would see of these sentences."""
     digest = hashlib.sha256(repr([(sentence.words, sentence.tags) for sentence in sentences]).encode())
-    if gazetteer is not None:
-        digest.update(gazetteer.features([sentence.words for sentence in sentences], labels).data)
+    if knowledge is not None:
+        digest.update(knowledge.features([sentence.words for sentence in sentences], labels).data)
     return digest.hexdigest()
 
 
-def tag_numbers(sentences: Sequence[Sentence], labels: Sequence[str]) -> np.ndarray:
-    """The IOB2 tag of every word, as its place in `tag_names`. A label that is not listed reads as `O`."""
-    number = {tag: place for place, tag in enumerate(tag_names(labels))}
-    return np.array([number.get(tag, 0) for s in sentences for tag in to_tags(s.spans, len(s.words))])
-
-
-def length_batches(windows: Sequence[Window], size: int, rng: np.random.Generator) -> list[list[Window]]:
-    """Random batches of windows of like length, in random order."""
-    order = np.argsort(np.array([len(window.ids) for window in windows]) + rng.random(len(windows)))
+def length_batches(windows: Sequence[W], size: int, rng: np.random.Generator) -> list[list[W]]:
+    """Random batches of like length, in random order. An item's first field is what the network reads."""
+    order = np.argsort(np.array([len(window[0]) for window in windows]) + rng.random(len(windows)))
     starts = rng.permutation(range(0, len(order), size))
     return [[windows[index] for index in order[start : start + size]] for start in starts]
 
@@ -57,19 +53,24 @@ class Trainer:
         settings: Settings,
         sentences: Sequence[Sentence],
         held_out: Sequence[Sentence] = (),
-        gazetteer: Gazetteer | None = None,
+        knowledge: Knowledge | None = None,
         progress: bool = True,
+        start: Callable[[Encoder], None] | None = None,
     ) -> None:
+        """`start` sets the encoder up, if it is not to start as it was pretrained."""
         self.settings, self.sentences, self.held_out, self.progress = settings, sentences, held_out, progress
         torch.manual_seed(settings.seed)
         labels = labels_of(sentences)
-        self.labeller = Labeller(*load_pretrained(settings.encoder), labels, gazetteer, settings)
+        self.labeller = Labeller(*load_pretrained(settings.encoder), labels, knowledge, settings)
         self.model, self.hardware = self.labeller.model, self.labeller.hardware
-        self.inputs = self.labeller.prepare([sentence.words for sentence in sentences])
-        self.tags = tag_numbers(sentences, labels)
+        self.inputs = self.prepare()
+        self.tags = np.array(tag_numbers(sentences, labels))
         self.targets = self.model.head.targets(self.tags)
-        self.steps_an_epoch = math.ceil(len(self.inputs.windows) / settings.batch_size)
+        self.steps_an_epoch = math.ceil(
+            (settings.epoch_size or len(self.inputs.windows)) / settings.batch_size
+        )
         self.epochs = settings.epochs or min(50, max(4, math.ceil(MIN_UPDATES / self.steps_an_epoch)))
+        (start or self.add_lexicon)(self.model.encoder)
         self.optimizer = self.make_optimizer()
         self.scaler = torch.GradScaler(
             self.hardware.device.type, enabled=self.hardware.dtype == torch.float16
@@ -77,6 +78,13 @@ class Trainer:
         self.step, self.adapted = 0, settings.method != "scdag"
         self.log: list[dict[str, Any]] = []  # the losses of each step, and the held-out score of each epoch
         self.best: dict[str, Any] = {"micro_f1": -1.0, "weights": []}
+
+    def prepare(self) -> Inputs:
+        return self.labeller.prepare([sentence.words for sentence in self.sentences])
+
+    def add_lexicon(self, encoder: Encoder) -> None:
+        pieces = {piece for window in self.inputs.windows for piece in window.ids}
+        encoder.add_lexicon(torch.tensor(sorted(pieces)))
 
     def fit(self, checkpoint: Path | None = None) -> Labeller:
         """Trains, and keeps the weights of the epoch that did best on the held-out sentences."""
@@ -146,7 +154,7 @@ class Trainer:
 
     def joint_losses(self, batch: Batch) -> dict[str, Tensor]:
         """Equations 3 and 4. Matched tags feed the classifier; true tags feed only the KL terms."""
-        semantic = self.model.encoder(batch.ids, batch.mask)
+        semantic = self.model.encode(batch)
         logits = self.model.classify(semantic, batch)
         supervised = self.model.head.loss(logits, self.of_words(self.targets, batch), batch.lengths)
         kl = self.adaptation_losses(semantic, batch) if self.settings.method == "scdag" else {}
@@ -170,10 +178,11 @@ class Trainer:
 
     def shuffled(self, epoch: int) -> list[list[Window]]:
         rng = np.random.default_rng([self.settings.seed, epoch])
-        return length_batches(self.inputs.windows, self.settings.batch_size, rng)
+        batches = length_batches(self.inputs.windows, self.settings.batch_size, rng)
+        return list(islice(cycle(batches), self.steps_an_epoch))
 
     def make_optimizer(self, *parts: str) -> AdamW:
-        """For the named parts of the model, or all. The rates are three: encoder, gazetteer, classifier."""
+        """For the named parts of the model, or all. Each part has its own rate."""
         settings, width = self.settings, self.model.encoder.width
         usual = 3e-4 if width <= 512 else 1e-4 if width <= 768 else 2e-5
         encoder_rate = usual if settings.lr_encoder is None else settings.lr_encoder
@@ -184,15 +193,15 @@ class Trainer:
             for weight in part.parameters()
             if weight.requires_grad and (name in parts or not parts)
         }
+        if (lexicon := self.model.encoder.lexicon) is not None and lexicon.offsets in rates:
+            rates[lexicon.offsets] = settings.lr_lexicon
         if not (self.model.encoder.blocks and self.hardware.dtype == torch.bfloat16):
             return AdamW(rates)
         dense = [layer.weight for layer in self.model.encoder.modules() if isinstance(layer, nn.Linear)]
-        return AdamW(rates, rounded=[weight for weight in dense if weight in rates])
+        return AdamW(rates, rounded=() if parts else dense)
 
     def update(self, optimizer: AdamW, done: float) -> None:
-        """One step, at a rate that warms up and then falls linearly to zero."""
-        warmup = self.settings.warmup
-        optimizer.factor = done / warmup if done < warmup else (1 - done) / (1 - warmup)
+        optimizer.factor = schedule(done, self.settings.warmup)
         self.scaler.step(optimizer)
         self.scaler.update()
         optimizer.zero_grad()
@@ -222,7 +231,7 @@ class Trainer:
 
     def fingerprint(self) -> str:
         sentences = [*self.sentences, *self.held_out]
-        return repr(self.settings) + data_digest(sentences, self.labeller.gazetteer, self.labeller.labels)
+        return repr(self.settings) + data_digest(sentences, self.labeller.knowledge, self.labeller.labels)
 
     def save(self, checkpoint: Path) -> None:
         state = {name: getattr(self, name) for name in _PROGRESS}

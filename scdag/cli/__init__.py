@@ -8,13 +8,13 @@ import warnings
 from collections.abc import Sequence
 
 from ..files import InputError
-from . import evaluate, names, predict, train
+from . import evaluate, lexnorm, names, predict, train
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="scdag", description="Named entity recognition with a gazetteer.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (train, predict, evaluate, names):
+    for module in (train, predict, evaluate, names, lexnorm):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.declare(command)

@@ -3,11 +3,14 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import get_args
 
 from ..corpus import Sentence, read_corpus
 from ..files import InputError
+from ..folders import TAGGER
+from ..names import read_names
 from ..settings import Device, HeadName, Method, Precision, Settings
 
 _SETTINGS = ("method", "head", "encoder", "epochs", "seed", "device", "precision")
@@ -18,9 +21,14 @@ def declare(parser: ArgumentParser) -> None:
     add("train", metavar="TRAIN", help="the labelled corpus")
     add("--out", required=True, type=Path, metavar="DIR", help="the folder to save the model as")
     add("--dev", metavar="F", help="labelled sentences that choose the best epoch (default: 5%% of TRAIN)")
-    add("--names", metavar="TABLE", help="rows of name and type, with types from any knowledge base")
+    add(
+        "--names",
+        action="append",
+        metavar="TABLE",
+        help="rows of name and type, with any types; may be repeated",
+    )
     add("--gazetteer", metavar="F", help="rows of name and label, or a folder of LABEL.txt lists")
-    add("--method", choices=get_args(Method), help="default: scdag if there are names, else base")
+    add("--method", choices=get_args(Method), help="default: plus")
     add("--head", choices=get_args(HeadName), help=f"default: {Settings.head}")
     add("--encoder", metavar="E", help=f"a Hugging Face name or a folder (default: {Settings.encoder})")
     add("--epochs", metavar="N", help="default: 4, or more for a small corpus")
@@ -43,14 +51,14 @@ def run(options: Namespace) -> None:
 
     from ..construction import coverage
     from ..recipe import train
-    from ..storage import check_destination
 
-    check_destination(options.out, options.overwrite)
+    TAGGER.check_destination(options.out, options.overwrite)
     checkpoints = Path(f"{options.out.resolve()}.checkpoints")
     if any(checkpoints.glob("member-*.pt")):
         print(f"Resuming from {checkpoints}, if it has the same data and settings.", file=sys.stderr)
     checkpoints.mkdir(parents=True, exist_ok=True)  # a place that cannot be written fails now, not at the end
-    recipe = {name: getattr(options, name) for name in ("names", "gazetteer", "augment", "folds")}
+    recipe = {name: getattr(options, name) for name in ("gazetteer", "augment", "folds")}
+    recipe["names"] = options.names and chain.from_iterable(map(read_names, options.names))
     try:
         tagger = train(sentences, dev=dev, checkpoints=checkpoints, progress=True, **recipe, **settings)
         tagger.save(options.out, options.overwrite)

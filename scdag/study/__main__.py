@@ -1,36 +1,58 @@
-"""Runs the notebooks with papermill. `run_all.sh` calls this once it has an environment."""
+"""Trains the runs, then renders the notebooks with papermill.
+
+`run_all.sh` calls this once it has an environment.
+"""
 
 import argparse
 import logging
 import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import nbformat
 import papermill
 from traitlets.config import Config
 
 from ..files import InputError, atomic
-from .places import ROOT, cache_folder, data_folder, results_folder
+from ..settings import Settings
+from .places import cache_folder, data_folder, results_folder
 from .profiles import PROFILES, DataChoice
+
+if TYPE_CHECKING:  # torch is slow to import, and `--help` does not need it
+    from .plan import Plan
 
 
 def parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./run_all.sh", description="Runs every notebook.")
+    parser = argparse.ArgumentParser(
+        prog="./run_all.sh", description="Trains the runs, and renders every notebook."
+    )
     add = parser.add_argument
     add("--profile", choices=PROFILES, default="quick", help="default: quick")
     add("--lang", nargs="+", action="extend", metavar="L", help="default: the profile's languages")
     add("--data", choices=get_args(DataChoice), help="`real` fails rather than fall back on the sample")
     add("--offline", action="store_true", help="download no data")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="override a setting, as epochs=2")
+    add("--notebook", nargs="+", action="extend", default=[], metavar="NN", help="default: all")
+    add("--dry-run", action="store_true", help="list the runs with their estimated cost, and train nothing")
+    add(
+        "--workers", type=int, metavar="N", help="runs at a time; default: one for each GPU, or for each core"
+    )
+    add(
+        "--slurm",
+        nargs="*",
+        metavar="NAME=VALUE",
+        help="train as a job array, with sbatch options as partition=gpu",
+    )
     return parser.parse_args()
 
 
 def render(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
     """A failed or interrupted run leaves the last good rendering in place."""
+    started = time.monotonic()
     with atomic(output) as draft, TemporaryDirectory() as private:
         sockets = Config(KernelManager={"transport": "ipc", "ip": f"{private}/kernel"})  # opens no port
         result = papermill.execute_notebook(
@@ -44,33 +66,75 @@ def render(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
         )
         del result.metadata.papermill["input_path"], result.metadata.papermill["output_path"]
         nbformat.write(result, draft)
+    print(f"{output.parent.name}/{output.name} took {time.monotonic() - started:.0f} s", flush=True)
+
+
+def train(plan: "Plan", options: argparse.Namespace) -> None:
+    from .estimate import seconds_for
+    from .runs import Trunk
+    from .scheduling import run_here, run_on_slurm
+
+    tasks, like = plan(), Settings(**PROFILES[options.profile].settings | pairs(options.set))
+    left = [task for task in tasks if not task.path.exists()]
+    minutes = {task: seconds_for(task, like) / 60 for task in left}
+    for task in tasks * options.dry_run:
+        print(f"{f'{minutes[task]:,.1f} min' if task in minutes else 'cached':>12}  {task.name}")
+    total = sum(minutes.values())
+    print(
+        f"Runs to train: {len(left)} of {len(tasks)}. This will take about {total:,.0f} min here.", flush=True
+    )
+    if options.dry_run or not left:
+        return
+    if options.slurm is not None:
+        return run_on_slurm(plan, left, pairs(options.slurm))
+    for task in left:
+        if isinstance(task, Trunk):  # all others wait for it, so it gets the whole machine
+            task.ensure()
+    run_here(plan, left, min(options.workers, len(left)))
+
+
+def pairs(texts: list[str]) -> dict[str, str]:
+    return dict(text.partition("=")[::2] for text in texts)
 
 
 def main(options: argparse.Namespace) -> None:
-    from .estimate import seconds_left
-    from .study import Study
+    from .plan import SUMMARY, Plan
+    from .scheduling import usual_workers
 
-    # The kernels start in another folder, and must be this Python.
+    # The workers and kernels start in another folder, and must be this Python.
     places = {"SCDAG_DATA": data_folder(), "SCDAG_CACHE": cache_folder(), "SCDAG_RESULTS": results_folder()}
     os.environ.update({name: str(place) for name, place in places.items()}, JUPYTER_PREFER_ENV_PATH="1")
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    shared = {"profile": options.profile, "offline": options.offline}
-    shared |= dict(pair.partition("=")[::2] for pair in options.set)
-    languages = options.lang or PROFILES[options.profile].languages
-    studies = [Study(lang, data=options.data, **shared) for lang in languages]
-    for study in studies:
-        print(study.data.notice or f"Data: {study.subject}, {len(study.data.train):,} training sentences.")
-    runs, seconds = seconds_left(studies)
-    print(f"Runs to train: {runs}. This will take about {seconds / 60 + len(studies):.0f} min.", flush=True)
-    for study in studies:
-        parameters = {"lang": study.lang, "data": "sample" if study.data.is_sample else "real", **shared}
-        for notebook in sorted((ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb")):
-            print(f"{study.lang}: {notebook.name}", flush=True)
-            started = time.monotonic()
-            render(notebook, study.folder / notebook.name, parameters)
-            print(f"{study.lang}: {notebook.name} took {time.monotonic() - started:.0f} s", flush=True)
-    for study in studies:
-        print(f"Notebooks, tables and figures: {study.folder}\nAll scores: {study.root / 'scores.csv'}")
+    options.workers = max(options.workers or usual_workers(), 1)
+    shared = {
+        "profile": options.profile,
+        "data": options.data,
+        "offline": options.offline,
+        **pairs(options.set),
+    }
+    plan = Plan(options.lang or PROFILES[options.profile].languages, options.notebook, shared)
+    for study in plan.studies:
+        print(f"{study.title('Data')}: {len(study.data.train):,} training sentences. {study.data.notice}")
+    if plan.normalization and plan.normalization.notice:
+        print(plan.normalization.notice)
+    train(plan, options)
+    if options.dry_run:
+        return
+    renderings = [(notebook, folder / notebook.name, some) for notebook, folder, some in plan.renderings()]
+    os.environ["OMP_NUM_THREADS"] = "1"  # the notebooks only read the cache
+    with ThreadPoolExecutor(options.workers) as pool:
+        for last in (False, True):  # the summary reads what the others leave
+            list(
+                pool.map(
+                    lambda one: render(*one),
+                    [one for one in renderings if one[0].name.startswith(SUMMARY) == last],
+                )
+            )
+    print(
+        "Notebooks, tables and figures:",
+        *dict.fromkeys(output.parent for _, output, _ in renderings),
+        sep="\n  ",
+    )
 
 
 if __name__ == "__main__":

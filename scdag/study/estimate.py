@@ -1,32 +1,38 @@
-"""How long a study still has to train, from a few timed steps on this machine."""
+"""How long a task will take, from a few timed steps on this machine."""
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+from statistics import median
+from typing import Any
 
-from .study import HEADS, METHODS, Study
+from ..corpus import Sentence
+from ..settings import Settings
+from ..sources.sample import sample_sentences
+from ..training import Trainer
+from .cache import Task
+from .tiny import real_encoder
 
-_STAGE_1_SHARE = 0.12  # of a stage 2 epoch, roughly; the one pass of the frozen encoder adds a third
+
+def seconds_for(task: Task[Any], like: Settings) -> float:
+    """With all of the machine, and with the device, precision and training path of `like`."""
+    encoder, words = task.work()
+    setting_up, a_word = _pace(replace(like, encoder=encoder, batch_size=32))
+    return setting_up + words * a_word
 
 
-def seconds_left(studies: Sequence[Study]) -> tuple[int, float]:
-    """The number of runs that are not cached, and the time that they will take."""
-    count, seconds = 0, 0.0
-    for study in studies:
-        jobs = [study.job(method, head) for method in METHODS for head in HEADS]
-        jobs += [study.job("scdag", "softmax", **changes) for changes in study.reading_changes.values()]
-        pending = [job for job in jobs if not job.path.exists()]
-        if not pending:
-            continue
+@cache
+def _pace(settings: Settings) -> tuple[float, float]:
+    short = sample_sentences("hi", "train")
+    sentences: Sequence[Sentence] = [
+        Sentence(a.words + b.words, [*(a.tags or ()), *(b.tags or ())]) for a, b in pairwise(short)
+    ]
+    started, trainer = time.monotonic(), Trainer(real_encoder(settings), sentences, progress=False)
+    setting_up, times = time.monotonic() - started, []
+    for windows in trainer.shuffled(0) * 2:
         started = time.monotonic()
-        trainer = pending[len(pending) // 2].trainer()
-        setting_up, batches, times = time.monotonic() - started, trainer.shuffled(0)[:5], []
-        for windows in batches:
-            started = time.monotonic()
-            trainer.stage_two_step(windows, done=0.5)
-            times.append((time.monotonic() - started) / sum(len(window.ids) for window in windows))
-        an_epoch = sorted(times)[len(times) // 2] * sum(len(window.ids) for window in trainer.inputs.windows)
-        for job in pending:
-            stage_1 = (job.settings.method == "scdag") * (1 / 3 + _STAGE_1_SHARE * job.settings.adapt_epochs)
-            seconds += setting_up + an_epoch * (trainer.epochs + stage_1)
-        count += len(pending)
-    return count, seconds
+        trainer.stage_two_step(windows, done=0.5)
+        times.append((time.monotonic() - started) / sum(len(window.own) for window in windows))
+    return min(setting_up, 5), median(times)

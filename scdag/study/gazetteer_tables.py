@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from ..construction import Coverage, Rule, coverage
+import numpy as np
+
+from ..construction import Coverage, NamesTable, Rule, coverage
+from ..corpus import Sentence
 from ..gazetteer import Gazetteer
 from ..tags import tag_names
 from .greedy import GreedyGazetteer
 from .paper import TABLE_1
 from .presenting import Table, percent
+from .profiles import TRACKS
+from .scoring import Difference, interval, resamples
 from .study import Study
 
 
@@ -47,28 +52,39 @@ def rules(study: Study) -> Table:
 
 
 def table_1(study: Study) -> Table:
+    """For `multi`, a row for each language: its own names, under the mapping fitted on all training sets."""
     data, rows = study.data, []
-    for top, name in ((1, "Top one (stands in for the manual mapping)"), (2, "Top two (statistical)")):
-        gazetteer = data.names.gazetteer(data.names.fit(data.train, top))
-        everything = coverage(gazetteer, data.train + data.held_out + data.dev)
-        dev = _rates(coverage(gazetteer, data.dev))
-        rows.append(
-            {
-                "Mapping": name,
-                "Names": f"{len(gazetteer):,}",
-                "Train + dev: present": percent(everything.present),
-                "Train + dev: right label": percent(everything.labelled),
-                **{
-                    f"Dev: {measure[0].lower()}{measure[1:]}".replace("f1", "F1"): v
-                    for measure, v in dev.items()
-                },
-                "Paper: entries": f"{TABLE_1['entries'][study.lang]:,.0f}",
-                "Paper: coverage": f"{TABLE_1['manual' if top == 1 else 'statistical'][study.lang]:.1f}",
-            }
-        )
-    files = ", ".join(f"`{path.name}`" for path in data.name_files)
-    note = f"Names from {files}" + ("." if data.is_sample else ", which are not the paper's gazetteer.")
+    mappings = [data.names.fit(data.train, top) for top in (1, 2)]
+    for part in data.parts or [data]:
+        names = NamesTable(*part.name_files) if data.parts else data.names
+        gazetteers = [names.gazetteer(mapping) for mapping in mappings]
+        for gazetteer, mapping, papers in zip(gazetteers, ("Top one", "Top two"), ("manual", "statistical")):
+            everything = coverage(gazetteer, part.train + part.held_out + part.dev)
+            dev = _rates(coverage(gazetteer, part.dev))
+            rows.append(
+                {
+                    "Language": TRACKS[part.lang] + " (dev only)" * (not part.train),
+                    "Mapping": mapping,
+                    "Names": f"{len(gazetteer):,}",
+                    "Train + dev: present": percent(everything.present),
+                    "Train + dev: right label": percent(everything.labelled),
+                    **{f"Dev: {measure.lower()}".replace("f1", "F1"): rate for measure, rate in dev.items()},
+                    "Paper: entries": f"{TABLE_1['entries'][part.lang]:,.0f}",
+                    "Paper: coverage": f"{TABLE_1[papers][part.lang]:.1f}",
+                }
+            )
+    claimed = TABLE_1["statistical"][study.lang] - TABLE_1["manual"][study.lang]
+    both = gazetteers if not data.parts else [data.names.gazetteer(mapping) for mapping in mappings]
+    study.finding("coverage", _coverage_gain(both, data.dev), claimed)
+    note = "Top one stands in for the paper's manual mapping, and top two is its statistical one."
+    note += " The names are not the paper's gazetteer." * (not data.is_sample)
     return study.table("table_1", "Table 1: coverage of mentions, in per cent", rows, note)
+
+
+def _coverage_gain(gazetteers: Sequence[Gazetteer], sentences: Sequence[Sentence]) -> Difference:
+    first, second = ([len({*one.match(s.words)} & {*s.spans}) for s in sentences] for one in gazetteers)
+    weights = resamples(len(sentences))
+    return interval(weights @ np.subtract(second, first) / (weights @ [len(s.spans) for s in sentences]))
 
 
 def matching(study: Study) -> Table:

@@ -1,79 +1,144 @@
 """The tables of notebooks 03 and 04."""
 
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
+from statistics import fmean, stdev
 
-from .paper import TABLE_4
+from .experiments import READINGS
+from .paper import TABLE_4, figure
 from .presenting import Table, percent
-from .profiles import READINGS
+from .profiles import TRACKS, XLM_R_BASE
 from .runs import Run
-from .scoring import Difference, paired_bootstrap
-from .study import HEADS, Cell, Study
+from .scoring import INTERVALS, Difference, paired_bootstrap, summarize
+from .study import METHODS, Cell, Study
 
 NAMES = {
-    "base": "Base", "integration": "Integration", "scdag": "SCDAG",
+    "base": "Base", "integration": "Integration", "scdag": "SCDAG", "plus": "plus",
     "crf": "CRF", "softmax": "Softmax", "span": "Span",
 }  # fmt: skip
-_INTERVALS = "Intervals are 95% paired bootstraps over sentences; they leave out the variance between seeds."
 
 
-def table_4(study: Study, runs: dict[Cell, Run], name: str = "table_4") -> Table:
+def difference(study: Study, split: str, ours: Sequence[Run], theirs: Sequence[Run]) -> Difference:
+    first, second = ([run.predicted[split] for run in runs] for runs in (ours, theirs))
+    return paired_bootstrap([sentence.spans for sentence in study.data.scored[split]], first, second)
+
+
+def table_4(study: Study, runs: dict[Cell, Run], name: str = "table_4", budget: str = "") -> Table:
     rows = []
     for (method, head), run in runs.items():
-        scores = study.scores(run)
+        scores = study.scores(run.predicted)
         rows.append(
             {
                 "Method": NAMES[method],
                 "Head": NAMES[head],
                 "Macro-F1": percent(scores["macro_f1"]),
-                "Paper (XLM-R large, 20 epochs)": f"{TABLE_4[method, head][study.lang]:.1f}",
+                "Paper (XLM-R large, 20 epochs)": figure(TABLE_4.get((method, head), {}), study.lang),
                 "Micro-F1": percent(scores["micro_f1"]),
                 "Coarse macro-F1": percent(scores["coarse_macro_f1"]),
                 "Unseen macro-F1": percent(scores["unseen_macro_f1"]),
                 "Unseen micro-F1": percent(scores["unseen_micro_f1"]),
             }
         )
-    note = f"Trained with {study.budget}. Unseen: only mentions whose words are never a training mention."
+    note = f"Trained with {budget or study.budget}. Unseen: only mentions whose words are never a training mention."
     return study.table(name, "Table 4: scores on dev", rows, note)
 
 
+def larger_table(study: Study, runs: dict[Cell, Run], name: str = "larger") -> Table | None:
+    return table_4(study, runs, name, f"`{XLM_R_BASE}`, otherwise as above") if runs else None
+
+
 def gains(study: Study, runs: dict[Cell, Run], name: str = "gains") -> Table:
-    """What each method adds to the one before it, for each head and for their mean."""
+    """What each method adds to the one before it, for each head and for their mean; and the CRF to Softmax."""
+    methods, heads, rows = [*dict.fromkeys(method for method, _ in runs)], study.heads, []
+
+    def compare(step: str, over: str, after: list[Cell], before: list[Cell], claim: str = "") -> None:
+        gain = difference(study, "dev", [runs[cell] for cell in after], [runs[cell] for cell in before])
+        known = study.lang in TABLE_4[after[0]]
+        claimed = (
+            fmean(TABLE_4[a][study.lang] - TABLE_4[b][study.lang] for a, b in zip(after, before))
+            if known
+            else None
+        )
+        paper = "" if claimed is None else f"{claimed:+.1f}"
+        rows.append({"Step": step, "With": over, "Gain": str(gain), "Verdict": gain.verdict, "Paper": paper})
+        if claim:
+            study.finding(claim, gain, claimed)
+
+    for before, after in pairwise(methods):
+        step = f"{NAMES[before]} to {NAMES[after]}"
+        for head in heads * (len(heads) > 1):
+            compare(step, NAMES[head], [(after, head)], [(before, head)])
+        over = "all heads" if len(heads) > 1 else NAMES[heads[0]]
+        compare(step, over, [(after, h) for h in heads], [(before, h) for h in heads], after)
+    if methods == METHODS and "crf" in heads:
+        compare(
+            "Softmax to CRF",
+            "all methods",
+            [(m, "crf") for m in methods],
+            [(m, "softmax") for m in methods],
+            "crf",
+        )
+    return study.table(name, "Gains in dev macro-F1", rows, f"Trained with {study.budget}. {INTERVALS}")
+
+
+def seeds_table(study: Study, runs: Mapping[tuple[str, int], Run]) -> Table | None:
     rows = []
-    for before, after in pairwise(dict.fromkeys(method for method, _ in runs)):
-        for heads in [*([head] for head in HEADS), HEADS]:
-            ours, theirs = ([runs[method, head] for head in heads] for method in (after, before))
-            gain = _difference(study, "dev", ours, theirs)
-            claimed = sum(TABLE_4[after, h][study.lang] - TABLE_4[before, h][study.lang] for h in heads)
-            rows.append(
-                {
-                    "Step": f"{NAMES[before]} to {NAMES[after]}",
-                    "Head": NAMES[heads[0]] if len(heads) == 1 else "mean of the three",
-                    "Gain": str(gain),
-                    "Verdict": gain.verdict,
-                    "Paper": f"{claimed / len(heads):+.1f}",
-                }
+    for method in METHODS * bool(runs):
+        scores = {
+            seed: study.scores(run.predicted)["macro_f1"] for (m, seed), run in runs.items() if m == method
+        }
+        each = {f"Seed {seed}": percent(score) for seed, score in scores.items()}
+        spread = {"Mean": percent(fmean(scores.values())), "Deviation": percent(stdev(scores.values()))}
+        rows.append({"Method": NAMES[method], **each, **spread})
+    return study.table("seeds", "Dev macro-F1 of the Softmax rows, by seed", rows) if rows else None
+
+
+def by_language(study: Study, runs: dict[Cell, Run]) -> Table | None:
+    """For `multi`, each language's own dev set."""
+    rows, parts = [], study.data.parts
+    for part, start in zip(parts, accumulate((len(part.dev) for part in parts), initial=0)):
+        row = {"Language": TRACKS[part.lang] + " (zero-shot)" * (not part.train)}
+        for (method, head), run in runs.items():
+            predicted = run.predicted["dev"][start : start + len(part.dev)]
+            row[f"{NAMES[method]}, {NAMES[head]}"] = percent(
+                summarize(part.dev, predicted, study.seen)["macro_f1"]
             )
-    return study.table(name, "Gains in dev macro-F1", rows, f"Trained with {study.budget}. {_INTERVALS}")
+        rows.append(row)
+    note = (
+        f"One model for all, trained with {study.budget}. Zero-shot: it has seen no sentence of the language."
+    )
+    return study.table("by_language", "Dev macro-F1 by language", rows, note) if rows else None
+
+
+def variants_table(study: Study, name: str, title: str, runs: Mapping[str, Run | None], split: str) -> Table:
+    """The first run is what the others are compared with."""
+    rows, (first, baseline) = [], next(iter(runs.items()))
+    for variant, run in runs.items():
+        row = {"Run": variant, "Macro-F1": "not run"}
+        if run is not None and baseline is not None:
+            scores = study.scores(run.predicted, split)
+            row["Macro-F1"] = percent(scores["macro_f1"])
+            row[f"Against {first}"] = (
+                "" if run is baseline else str(difference(study, split, [run], [baseline]))
+            )
+            row["Micro-F1"], row["Unseen micro-F1"] = (
+                percent(scores["micro_f1"]),
+                percent(scores["unseen_micro_f1"]),
+            )
+        rows.append(row)
+    return study.table(name, title, rows, f"Softmax head, {study.budget}. {INTERVALS}")
 
 
 def readings_table(study: Study, runs: dict[Cell, Run], readings: dict[str, Run]) -> Table:
-    baseline = runs["integration", "softmax"]
-    compared = {"Integration": baseline, "SCDAG as in Table 4": runs["scdag", "softmax"]}
-    rows = []
-    for name, run in (compared | {f"SCDAG, {name}": readings.get(name) for name in READINGS}).items():
-        row = {"Reading": name, "Held-out macro-F1": "not run"}
-        if run is not None:
-            scores = study.scores(run, "held_out")
-            row["Held-out macro-F1"] = percent(scores["macro_f1"])
-            row["Against Integration"] = (
-                "" if run is baseline else str(_difference(study, "held_out", [run], [baseline]))
-            )
-            row["Held-out micro-F1"] = percent(scores["micro_f1"])
-        rows.append(row)
-    note = f"Softmax head, {study.budget}. {_INTERVALS}"
-    return study.table("readings", "Other readings of the paper, on held-out train", rows, note)
-
-
-def _difference(study: Study, split: str, ours: list[Run], theirs: list[Run]) -> Difference:
-    first, second = ([run.predicted[split] for run in runs] for runs in (ours, theirs))
-    return paired_bootstrap(getattr(study.data, split), first, second)
+    compared = {
+        "Integration": runs["integration", "softmax"],
+        "SCDAG as in Table 4": runs["scdag", "softmax"],
+    }
+    others = {f"SCDAG, {name}": readings.get(name) for name in READINGS}
+    return variants_table(
+        study,
+        "readings",
+        "Other readings of the paper, on held-out train",
+        {**compared, **others},
+        "held_out",
+    )

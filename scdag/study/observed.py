@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 
+from ..corpus import tag_numbers
 from ..labeller import Labeller
 from ..model import at_words
-from ..training import Trainer, tag_numbers
+from ..training import Trainer
 
 
 class ObservedTrainer(Trainer):
@@ -25,7 +27,7 @@ class ObservedTrainer(Trainer):
     @torch.no_grad()
     def observe(self, moment: str) -> None:
         """Logs each network's mean distribution [K, K] over the words of each true tag."""
-        model, tags = self.model.eval(), tag_numbers(self.held_out, self.labeller.labels)
+        model, tags = self.model.eval(), np.array(tag_numbers(self.held_out, self.labeller.labels))
         sums = torch.zeros(2, model.tag_count, model.tag_count)
         inputs = self.labeller.prepare([sentence.words for sentence in self.held_out])
         for windows in self.labeller.groups(inputs):

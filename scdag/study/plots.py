@@ -1,21 +1,31 @@
 """The notebooks' plots. Each returns a figure, which `Study.figure` gives a title and saves."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LogNorm, PowerNorm
 from matplotlib.figure import Figure
 
 from ..corpus import Sentence
 from ..gazetteer import Gazetteer
+from ..metrics import COARSE
 from .model_tables import NAMES
 from .runs import Run
-from .study import HEADS, Cell
+from .scoring import Difference, Predicted
+from .study import Cell
 
 GREY, BLUE, ORANGE, GREEN = "#8a8f98", "#2a6fbb", "#e07b1a", "#2e9466"
-COLOURS = {"base": GREY, "integration": BLUE, "scdag": ORANGE, "L1": BLUE, "L2": GREEN, "L3": ORANGE}
+COLOURS = {
+    "base": GREY,
+    "integration": BLUE,
+    "scdag": ORANGE,
+    "plus": GREEN,
+    "L1": BLUE,
+    "L2": GREEN,
+    "L3": ORANGE,
+}
 
 
 def _panels(count: int, width: float, height: float, share_y: bool = False) -> tuple[Figure, list[Axes]]:
@@ -43,10 +53,11 @@ def coverage_by_label(gazetteer: Gazetteer, sentences: Sequence[Sentence]) -> Fi
 
 
 def learning_curves(runs: dict[Cell, Run]) -> Figure:
-    figure, panels = _panels(len(HEADS), 9, 3.2, share_y=True)
+    heads = [*dict.fromkeys(head for _, head in runs)]
+    figure, panels = _panels(len(heads), 9, 3.2, share_y=True)
     for (method, head), run in runs.items():
         points = [(row["epoch"], 100 * row["micro_f1"]) for row in run.log if "micro_f1" in row]
-        axes = panels[HEADS.index(head)]
+        axes = panels[heads.index(head)]
         axes.plot(*zip(*points), "o-", color=COLOURS[method], label=NAMES[method])
         axes.set(title=NAMES[head], xlabel="epoch")
         axes.locator_params("x", integer=True, min_n_ticks=1)
@@ -93,4 +104,62 @@ def distributions(run: Run) -> Figure:
     figure.colorbar(
         image, ax=grid, label="mean probability", ticks=ticks, format="%.2g", shrink=0.7
     ).minorticks_off()
+    return figure
+
+
+def grouped_bars(series: Mapping[str, Mapping[str, float]], measure: str) -> Figure:
+    """A group for each key of the series, with a bar for each series."""
+    groups = [*dict.fromkeys(group for values in series.values() for group in values)]
+    figure, [axes] = _panels(1, 9, 3.6)
+    width = 0.8 / len(series)
+    for number, ((name, values), colour) in enumerate(
+        zip(series.items(), (GREY, BLUE, ORANGE, GREEN, "#8e5bb5"))
+    ):
+        places = [groups.index(group) + (number + 0.5) * width - 0.4 for group in values]
+        bars = axes.bar(places, [*values.values()], width, color=colour, label=name)
+        if len(groups) * len(series) <= 20:
+            axes.bar_label(bars, fmt="%.1f", fontsize=8)
+    axes.set(xticks=range(len(groups)), xticklabels=groups, ylabel=measure, xlim=(-0.6, len(groups) - 0.4))
+    figure.legend(loc="outside lower center", ncols=len(series), frameon=False)
+    return figure
+
+
+def intervals(
+    differences: Mapping[str, Difference], measure: str, claimed: Mapping[str, float] | None = None
+) -> Figure:
+    """Each difference with its interval, and the paper's figure in points where it has one."""
+    figure, [axes] = _panels(1, 9, 1.4 + 0.32 * len(differences))
+    names, (values, lows, highs) = [*differences], 100 * np.array([*differences.values()]).reshape(-1, 3).T
+    axes.axvline(0, color=GREY, linewidth=1)
+    axes.hlines(range(len(names)), lows, highs, BLUE)
+    axes.plot(values, range(len(names)), "o", color=BLUE, label="measured, with its 95% interval")
+    if claimed:
+        axes.plot([*claimed.values()], [*map(names.index, claimed)], "D", color=ORANGE, label="the paper")
+        figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    axes.set(yticks=range(len(names)), yticklabels=names, xlabel=measure, ylim=(len(names) - 0.4, -0.6))
+    return figure
+
+
+def confusion(gold: Predicted, predicted: Predicted) -> Figure:
+    """For each true label, what its mentions were tagged as. A mention with other edges counts as missed."""
+    found = {span.label for spans in (*gold, *predicted) for span in spans}
+    labels = [label for label in COARSE if label in found] + sorted(found - COARSE.keys())
+    counts = np.zeros((len(labels), len(labels) + 1))
+    for truth, guess in zip(gold, predicted):
+        at = {span[:2]: labels.index(span.label) for span in guess}
+        for span in truth:
+            counts[labels.index(span.label), at.get(span[:2], -1)] += 1
+    figure = Figure((5 + 0.14 * len(labels), 4 + 0.14 * len(labels)), layout="constrained")
+    axes = figure.subplots()
+    image = axes.imshow(
+        100 * counts / counts.sum(1, keepdims=True).clip(1), cmap="Blues", norm=PowerNorm(0.6, 0, 100)
+    )
+    axes.set_xticks(range(len(labels) + 1), [*labels, "missed"], rotation=90, fontsize=8)
+    axes.set_yticks(range(len(labels)), labels, fontsize=8)
+    axes.set(xlabel="tagged as", ylabel="true label")
+    for edge in range(1, len(labels) + 1):
+        if edge == len(labels) or COARSE.get(labels[edge]) != COARSE.get(labels[edge - 1]):
+            axes.axvline(edge - 0.5, color=GREY, linewidth=0.5)
+            axes.axhline(edge - 0.5, color=GREY, linewidth=0.5)
+    figure.colorbar(image, label="% of the label's mentions", shrink=0.7)
     return figure

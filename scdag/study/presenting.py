@@ -17,6 +17,7 @@ class Table:
 
     def _repr_markdown_(self) -> str:
         columns = list(dict.fromkeys(column for row in self.rows for column in row))
+        columns = [column for column in columns if any(row.get(column) for row in self.rows)]
         numeric = [all(re.match(r"[-+]?\d|$", row.get(c, "")) for row in self.rows) for c in columns]
         lines = [
             [_plain(column) for column in columns],

@@ -8,15 +8,15 @@ from typing import Any
 
 from filelock import FileLock
 
-from ..files import atomic
+from ..files import write_text
 from .places import cache_folder
 
 
 def write_record(folder: Path, run: dict[str, Any], facts: dict[str, Any], scores: dict[str, Any]) -> None:
     """`run` tells the run from all others, so training it again replaces its record."""
     digest = hashlib.sha256(json.dumps(run).encode()).hexdigest()[:8]
-    with atomic(folder / "runs" / f"{run['lang']}-{run['method']}-{run['head']}-{digest}.json") as draft:
-        draft.write_text(json.dumps({**run, **facts, "scores": scores}, indent=1) + "\n", encoding="utf-8")
+    with write_text(folder / "runs" / f"{run['lang']}-{run['method']}-{run['head']}-{digest}.json") as file:
+        file.write(json.dumps({**run, **facts, "scores": scores}, indent=1) + "\n")
     with FileLock(cache_folder() / "scores.lock"):
         gather(folder)
 
@@ -29,7 +29,7 @@ def gather(folder: Path) -> None:
         rows += [{**record, "split": split, **figures} for split, figures in scores.items()]
     leading = ["lang", "encoder", "method", "head", "variant", "split", "seed", "macro_f1"]
     columns = list(dict.fromkeys([*leading, *(column for row in rows for column in row)]))
-    with atomic(folder / "scores.csv") as draft, draft.open("w", newline="", encoding="utf-8") as file:
+    with write_text(folder / "scores.csv") as file:
         writer = csv.DictWriter(file, columns, lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)

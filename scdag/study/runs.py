@@ -1,99 +1,163 @@
-"""Trains a run once. What the tables need of it is cached under a hash of its settings, data and code."""
+"""One training run of a study: what it is trained on, and what the tables need of it."""
 
-import ast
-import hashlib
+import random
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
-from filelock import FileLock
 
-from ..corpus import Sentence, labels_of
-from ..files import atomic
-from ..gazetteer import Gazetteer
+from ..augment import Slots
+from ..construction import NamesTable
+from ..corpus import Sentence
+from ..evidence import INGREDIENTS, Evidence
+from ..folders import checksum
 from ..hardware import choose_hardware
+from ..labeller import Knowledge, Labeller
+from ..plus_training import PlusTrainer
 from ..settings import Settings
-from ..tags import Span
-from ..training import data_digest
+from ..tags import Span, to_tags
+from ..training import Trainer
+from .cache import NETWORK_CODE, Task, digest
+from .data import Data
 from .observed import ObservedTrainer
-from .places import cache_folder
-from .profiles import TINY
-from .tiny import tiny_encoder
+from .tiny import real_encoder
+from .trunk import on_trunk, tuned_weights
 
-# The reader and the matcher are not listed: what they give a model is part of the data's digest.
-_CODE = "decoding encoder heads labeller model optimizer pieces training study/observed study/tiny"
+WIKI_SHARE, QUERY_SHARE = 0.5, 0.25  # of the number of official sentences
+_CODE = f"{NETWORK_CODE} augment construction gazetteer matcher text study/observed study/runs study/trunk"
+_PLUS_CODE = f"{_CODE} evidence noise plus_model plus_training spelling tally typed_names"
+
+
+class Recipe(NamedTuple):
+    """What a run is trained on."""
+
+    wiki: bool = False
+    query: bool = False
+    top: int = 2  # labels a type
+    fold: int | None = None  # the fifth of train that it leaves out
+    without: str = ""  # an ingredient of `plus`
 
 
 @dataclass
 class Run:
     labels: list[str]
     log: list[dict[str, Any]]
-    logits: dict[str, torch.Tensor]  # for each scored split
-    predicted: dict[str, list[list[Span]]]
-    transitions: dict[str, torch.Tensor]  # a CRF's, so that its logits can be decoded again
-    hardware: str
+    predicted: dict[str, list[list[Span]]]  # for each split
+    logits: dict[str, torch.Tensor]  # only of a fold's run, which is a member of an ensemble
     seconds: float | None  # None if the run was interrupted on the way
 
 
-@cache
-def code_digest() -> str:
-    """Of the syntax trees, so that comments, docstrings and layout do not count."""
-    digest = hashlib.sha256()
-    for name in _CODE.split():
-        tree = ast.parse((Path(__file__).parents[1] / f"{name}.py").read_text(encoding="utf-8"))
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
-                node.body.pop(0)
-        digest.update(ast.unparse(tree).encode())
-    return digest.hexdigest()
-
-
-class Job:
-    """A run to be had. `splits` holds `train`, `held_out` and whatever else is to be scored."""
-
-    def __init__(self, settings: Settings, splits: dict[str, list[Sentence]], gazetteer: Gazetteer | None):
-        self.settings, self.splits, self.gazetteer = settings, splits, gazetteer
+class Job(Task[dict[str, Any]]):
+    def __init__(
+        self,
+        data: Data,
+        settings: Settings,
+        recipe: Recipe = Recipe(),  # noqa: B008
+        variant: str = "",
+        trunk: "Trunk | None" = None,
+        before: Task[dict[str, Any]] | None = None,
+    ) -> None:
+        """`before` gives the query templates, or whatever else a subclass needs."""
+        if recipe.wiki or recipe.query:  # the added sentences must not buy more updates
+            settings = replace(
+                settings, epoch_size=settings.epoch_size or len(data.train_without(recipe.fold))
+            )
+        self.data, self.settings, self.recipe, self.variant = data, settings, recipe, variant
+        self.trunk, self.templates = trunk, before if recipe.query else None
         device, dtype = choose_hardware(settings.device, settings.precision)
         self.hardware = f"{device.type} {str(dtype).removeprefix('torch.')}"
-        data = {
-            name: data_digest(split, gazetteer, labels_of(splits["train"])) for name, split in splits.items()
-        }
-        identity = repr((asdict(settings), settings.kl_weight, self.hardware, data, code_digest()))
-        self.path = cache_folder() / "runs" / f"{hashlib.sha256(identity.encode()).hexdigest()[:20]}.pt"
+        # Table 4's SCDAG runs also tag the queries, to find templates.
+        self.teaches = settings.method == "scdag" and not variant
+        plus = settings.method == "plus"
+        extra = digest(data.queries) if self.teaches else [*map(checksum, data.english_names * plus)]
+        super().__init__(
+            ", ".join(filter(None, [data.lang, settings.method, settings.head, variant])),
+            (
+                type(self).__name__,
+                asdict(settings),
+                settings.kl_weight,
+                recipe,
+                self.hardware,
+                data.digest,
+                extra,
+            ),
+            _PLUS_CODE if plus else _CODE,
+            [task for task in (trunk, before) if task],
+        )
 
-    def result(self, wait: bool = True) -> Run:
-        """If another process is training the same run, waits for it or raises `TimeoutError`."""
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.path.with_suffix(".lock"), timeout=-1 if wait else 0):
-            if not self.path.exists():
-                self._train()
-        with torch.serialization.safe_globals([Span]):
-            return Run(**torch.load(self.path, "cpu", weights_only=True))
+    def run(self) -> Run:
+        return Run(**self.result())
 
-    def trainer(self) -> ObservedTrainer:
-        settings = self.settings
-        if settings.encoder == TINY:
-            settings = replace(
-                settings, encoder=str(tiny_encoder(cache_folder() / f"tiny-{code_digest()[:8]}"))
-            )
-        return ObservedTrainer(settings, self.splits["train"], self.splits["held_out"], self.gazetteer)
+    def work(self) -> tuple[str, float]:
+        settings, train = self.settings, self.data.train_without(self.recipe.fold)
+        length = sum(len(sentence.words) for sentence in train) / len(train)
+        epochs = (settings.epochs or 4) * (1.2 if settings.method in ("integration", "scdag") else 1)
+        epochs += (settings.method == "scdag") * (0.4 + 0.13 * settings.adapt_epochs)
+        sentences = epochs * (settings.epoch_size or len(train)) + 0.4 * sum(map(len, self.splits().values()))
+        return settings.encoder, length * sentences * (0.4 if self.trunk else 1)
 
-    def _train(self) -> None:
+    def splits(self) -> dict[str, list[Sentence]]:
+        splits = dict(self.data.scored)
+        if self.data.test and self.settings.method == "scdag":  # for the submission, even if unlabelled
+            splits["test"] = self.data.test
+        return splits | (self.data.queries if self.teaches else {})
+
+    def sentences(self) -> list[Sentence]:
+        recipe, seed = self.recipe, self.settings.seed
+        official = self.data.train_without(recipe.fold)
+        if not (recipe.wiki or recipe.query):
+            return official
+        slots, added = Slots(official, self.data.gazetteer_for(recipe.fold, recipe.top)), []
+        templates = as_sentences(self.templates.result()["templates"]) if self.templates else []
+        for pool, share in ((official * recipe.wiki, WIKI_SHARE), (templates, QUERY_SHARE)):
+            if pool:
+                added += slots.fill(random.Random(seed).choices(pool, k=int(share * len(official))), seed)
+        return official + added
+
+    def knowledge(self) -> Knowledge | None:
+        data, recipe = self.data, self.recipe
+        if self.settings.method != "plus":
+            return None if self.settings.method == "base" else data.gazetteer_for(recipe.fold, recipe.top)
+        names = NamesTable(*data.name_files, *data.english_names) if data.english_names else data.names
+        kept = [ingredient for ingredient in INGREDIENTS if ingredient not in recipe.without.split()]
+        return Evidence.fit(data.train_without(recipe.fold), names.names_of, None, kept)
+
+    def trainer(self) -> Trainer:
+        start = self.trunk and on_trunk(self.trunk.path.name, self.trunk.result())
+        kind = PlusTrainer if self.settings.method == "plus" else ObservedTrainer
+        return kind(
+            real_encoder(self.settings), self.sentences(), self.data.held_out, self.knowledge(), start=start
+        )
+
+    def compute(self) -> dict[str, Any]:
+        for task in self.needs:
+            task.ensure()
         checkpoint = self.path.with_suffix(".checkpoint")
         resumed, started, trainer = checkpoint.exists(), time.monotonic(), self.trainer()
         labeller = trainer.fit(checkpoint)
-        seconds = None if resumed else time.monotonic() - started
-        transitions = {
-            name: table for name, table in labeller.model.head.state_dict().items() if "crf" in name
-        }
-        run = Run(labeller.labels, trainer.log, {}, {}, transitions, self.hardware, seconds)
-        for name in self.splits.keys() - {"train"}:
-            words = [sentence.words for sentence in self.splits[name]]
-            run.logits[name] = labeller.logits(words)
-            run.predicted[name] = list(map(list, labeller.decode(run.logits[name], list(map(len, words)))))
-        with atomic(self.path) as draft:
-            torch.save(vars(run), draft)
-        checkpoint.unlink(missing_ok=True)
+        return self.keep(
+            labeller,
+            Run(labeller.labels, trainer.log, {}, {}, None if resumed else time.monotonic() - started),
+        )
+
+    def keep(self, labeller: Labeller, run: Run) -> dict[str, Any]:
+        for name, sentences in self.splits().items():
+            words = [sentence.words for sentence in sentences]
+            logits = labeller.logits(words)
+            run.predicted[name] = list(map(list, labeller.decode(logits, list(map(len, words)))))
+            if self.recipe.fold is not None:
+                run.logits[name] = logits.half()
+        return vars(run)
+
+
+class Trunk(Job):
+    """A run that is kept for its encoder."""
+
+    def keep(self, labeller: Labeller, run: Run) -> dict[str, Any]:
+        return tuned_weights(labeller.model.encoder)
+
+
+def as_sentences(rows: Sequence[tuple[list[str], list[Span]]]) -> list[Sentence]:
+    return [Sentence(words, to_tags(spans, len(words))) for words, spans in rows]

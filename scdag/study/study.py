@@ -1,148 +1,109 @@
-"""A study: one language under one profile. It hands out runs, and keeps their scores, tables and figures."""
+"""A study: one track under one profile. It hands out runs and records their scores."""
 
-import ast
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from IPython import get_ipython
-from IPython.display import clear_output
-from matplotlib.figure import Figure
-
-from ..files import InputError, atomic
+from ..corpus import Sentence
 from ..settings import Settings, convert
-from ..sources.multiconer import LANGUAGES
 from .data import load_data
-from .places import results_folder
-from .presenting import Picture, Table
-from .profiles import ON_THE_SAMPLE, PROFILES, READINGS, TINY, DataChoice
+from .profiles import ON_THE_SAMPLE, TRACKS
+from .queries import Mined, Translated
 from .records import write_record
-from .runs import Job, Run
-from .scoring import mentions_of, summarize
+from .report import Report, clear_progress, encoder_name
+from .runs import Job, Recipe, Run, Trunk
+from .scoring import Predicted, Seen, summarize
+from .trunk import TOP_LAYERS
+
+K = TypeVar("K")
 
 METHODS = ["base", "integration", "scdag"]
 HEADS = ["crf", "softmax", "span"]
 Cell = tuple[str, str]  # method and head
 
-_OWN = ["lang", "profile", "data", "offline"]
-_OVERRIDES = [field.name for field in fields(Settings) if field.name not in ("method", "head")]
 
-
-class Study:
-    def __init__(
-        self,
-        lang: str = "hi",
-        profile: str = "quick",
-        data: DataChoice | None = None,
-        offline: bool = False,
-        **overrides: Any,
-    ) -> None:
-        self.lang = convert("lang", lang, Literal[tuple(LANGUAGES)])
-        self.profile = PROFILES[convert("profile", profile, Literal[tuple(PROFILES)])]
-        if unknown := sorted(overrides.keys() - set(_OVERRIDES)):
-            raise InputError(f"unknown parameter {unknown[0]!r}; accepted: {', '.join(_OWN + _OVERRIDES)}")
-        overrides = {name: value for name, value in overrides.items() if value is not None}
-        Settings(**self.profile.settings | overrides)  # a mistake is refused before any download
-        choice = convert("data", data or self.profile.data, DataChoice)
-        self.data = load_data(lang, choice, convert("offline", offline, bool))
+class Study(Report):
+    def __init__(self, lang: str = "hi", *parameters: Any, **named: Any) -> None:
+        """The other parameters are a `Report`'s."""
+        self.lang = convert("lang", lang, Literal[tuple(TRACKS)])
+        super().__init__(*parameters, **named)
+        self.subject = TRACKS[lang]
+        self.data = load_data(lang, self.choice, self.offline, with_test=self.profile_name == "paper")
         defaults = self.profile.settings | (ON_THE_SAMPLE if self.data.is_sample else {})
-        usual, asked = Settings(**defaults), Settings(**defaults | overrides)
-        self.settings = defaults | {name: getattr(asked, name) for name in overrides}
-
-        # Neither the sample nor a changed setting may overwrite a profile's own tables.
-        kind = (
-            ""
-            if self.data.is_sample == (profile == "smoke")
-            else "-sample"
-            if self.data.is_sample
-            else "-real"
-        )
-        changes = [
-            f"{n}={getattr(asked, n)}" for n in sorted(overrides) if getattr(asked, n) != getattr(usual, n)
-        ]
-        self.root = results_folder() / f"{profile}{kind}"
-        self.folder = self.root / ",".join([lang, *changes]).replace("/", "_")
-        self._profile_name = profile
-
-    @classmethod
-    def from_notebook(cls, namespace: Mapping[str, Any]) -> "Study":
-        """From a notebook's variables. A misspelt parameter is refused, where papermill would only warn."""
-        injected = [cell for cell in namespace.get("In", []) if cell.startswith("# Parameters\n")]
-        nodes = (node for cell in injected for node in ast.walk(ast.parse(cell)))
-        names = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-        return cls(**{name: namespace[name] for name in {*names, *_OWN, *_OVERRIDES} if name in namespace})
+        self.settings = defaults | self.overrides
+        self.settle(lang, self.data.is_sample, Settings(**defaults))
+        self.heads = ["softmax"] if self.has("one head") else HEADS
 
     def _repr_markdown_(self) -> str:
         data = self.data
         return (
-            f"**{self.subject}**, profile `{self._profile_name}`: {len(data.train):,} sentences to train on, "
-            f"{len(data.held_out):,} held out of train to choose on, and {len(data.dev):,} of dev to report."
-            + (f"\n\n{data.notice}" if data.notice else "")
+            f"**{self.title('Data')}**, profile `{self.profile_name}`: {len(data.train):,} sentences to train on, "
+            f"{len(data.held_out):,} held out of train to choose on, and {len(data.dev):,} of dev to report. "
+            f"Runs use {self.budget}.\n\n{data.notice}"
         )
 
-    @property
-    def subject(self) -> str:
-        return LANGUAGES[self.lang] + (", model-written sample" if self.data.is_sample else "")
+    def has(self, extra: str) -> bool:
+        return self.lang in self.profile.extras.get(extra, [])
 
     @property
     def budget(self) -> str:
         settings = Settings(**self.settings)
-        encoder = "a tiny random encoder" if settings.encoder == TINY else f"`{settings.encoder}`"
-        return f"{encoder}, {settings.epochs} epoch{'s' * (settings.epochs != 1)}, seed {settings.seed}"
-
-    def job(self, method: str, head: str, **changes: Any) -> Job:
-        data, settings = self.data, Settings.of(**self.settings | changes, method=method, head=head)
-        splits = {"train": data.train, "held_out": data.held_out, "dev": data.dev}
-        return Job(settings, splits, None if method == "base" else data.gazetteer)
-
-    def run(self, method: str, head: str, variant: str = "", **changes: Any) -> Run:
-        """Trains the run, or takes it from the cache, and records its scores."""
-        job = self.job(method, head, **changes)
-        run = job.result()
-        if get_ipython() is not None:
-            clear_output()  # the progress bars have served
-        identity = {"lang": self.lang, "variant": variant, **asdict(job.settings)}
-        facts = {"hardware": run.hardware, "seconds": run.seconds and round(run.seconds)}
-        scores = {split: self.scores(run, split) for split in sorted(run.predicted)}
-        write_record(self.root, identity, facts, scores)
-        return run
-
-    def cells(self, *methods: str) -> dict[Cell, Run]:
-        """The runs of Table 4 for these methods."""
-        return {(method, head): self.run(method, head) for method in methods for head in HEADS}
-
-    @property
-    def reading_changes(self) -> dict[str, dict[str, Any]]:
-        possible = {
-            n: c for n, c in READINGS.items() if c.get("tuned_epochs", 0) < self.settings.get("epochs", 4)
-        }
-        return possible if self.profile.readings else {}
-
-    def readings(self) -> dict[str, Run]:
-        """SCDAG with Softmax under the other readings of the paper, where the profile trains them."""
-        return {name: self.run("scdag", "softmax", name, **c) for name, c in self.reading_changes.items()}
+        epochs = f"{settings.epochs} epoch{'s' * (settings.epochs != 1)}"
+        epochs += f" of {settings.epoch_size:,} sentences" if settings.epoch_size else ""
+        if self.trunk:
+            shared = f"from one shared trunk that has had {self.trunk.settings.epochs} epochs as Base"
+            epochs = f"its top {TOP_LAYERS} layers for {epochs}, {shared}"
+        return f"{encoder_name(settings.encoder)}, {epochs}, seed {settings.seed}"
 
     @cached_property
-    def _seen(self) -> set[str]:
-        return mentions_of(self.data.train)
+    def trunk(self) -> Trunk | None:
+        if self.profile.trunk is None:
+            return None
+        own = self.settings if self.is_sample else self.settings | self.profile.trunk
+        return Trunk(self.data, Settings(**own), variant="the shared trunk")
 
-    def scores(self, run: Run, split: str = "dev") -> dict[str, float]:
-        figures = summarize(getattr(self.data, split), run.predicted[split], self._seen)
-        return {name: round(figure, 4) for name, figure in figures.items()}
+    @cached_property
+    def templates(self) -> Mined | Translated | None:
+        """None if there are no queries to make them from."""
+        if not self.is_sample and (translator := self.profile.translators.get(self.lang)):
+            english = Study("en", self.profile_name, "real", self.offline, **self.overrides).templates
+            return Translated(self.data, english, translator) if isinstance(english, Mined) else None
+        outside = None if self.is_sample else self.profile.outside_taggers.get(self.lang)
+        teachers = [self.job("scdag", head) for head in self.heads]
+        return Mined(self.data, teachers, outside) if self.data.queries else None
 
-    def table(self, name: str, title: str, rows: list[dict[str, str]], note: str = "") -> Table:
-        """Saves a table as Markdown. With the sample, the paper's columns and rows are left out."""
-        if self.data.is_sample:
-            ours = (row for row in rows if not next(iter(row.values())).startswith("Paper"))
-            rows = [{key: cell for key, cell in row.items() if not key.startswith("Paper")} for row in ours]
-        table = Table(f"{title} ({self.subject})", rows, note)
-        with atomic(self.folder / f"{name}.md") as draft:
-            draft.write_text(table._repr_markdown_(), encoding="utf-8")
-        return table
+    def job(self, method: str, head: str, variant: str = "", **changes: Any) -> Job:
+        """`changes` are settings, or fields of `Recipe`. `variant` names them."""
+        recipe = Recipe(**{name: changes.pop(name) for name in Recipe._fields if name in changes})
+        templates = self.templates if recipe.query else None
+        settings = Settings.of(**self.settings | changes, method=method, head=head)
+        return Job(
+            self.data, settings, recipe._replace(query=bool(templates)), variant, self.trunk, templates
+        )
 
-    def figure(self, name: str, title: str, figure: Figure) -> Picture:
-        figure.suptitle(f"{title} ({self.subject})", fontweight="bold")
-        with atomic(self.folder / f"{name}.png") as draft:
-            figure.savefig(draft, dpi=110, metadata={"Software": None})
-            return Picture(draft.read_bytes())
+    def run(self, job: Job) -> Run:
+        """Trains the run, or takes it from the cache, and records its scores."""
+        run = job.run()
+        clear_progress()
+        self.record(job, job.variant, run.predicted, run.seconds)
+        return run
+
+    def runs(self, jobs: Mapping[K, Job]) -> dict[K, Run]:
+        return {key: self.run(job) for key, job in jobs.items()}
+
+    def record(
+        self, job: Job, variant: str, predicted: Mapping[str, Predicted], seconds: float | None = None
+    ) -> None:
+        identity = {"lang": self.lang, "variant": variant, **asdict(job.settings)}
+        facts = {"hardware": job.hardware, "seconds": seconds and round(seconds)}
+        scores = {split: self.scores(predicted, split) for split in self.data.scored}
+        write_record(self.root, identity, facts, scores)
+
+    @cached_property
+    def seen(self) -> Seen:
+        return Seen.of(self.data.train)
+
+    def scores(self, predicted: Mapping[str, Predicted], split: str = "dev") -> dict[str, float]:
+        sentences: list[Sentence] = self.data.scored[split]
+        return {name: round(x, 4) for name, x in summarize(sentences, predicted[split], self.seen).items()}

@@ -1,15 +1,30 @@
 """A tiny random encoder with XLM-R's design, for trying everything out without a download."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import torch
+from filelock import FileLock
 from transformers import XLMRobertaConfig, XLMRobertaModel, XLMRobertaTokenizer
 
 from ..files import atomic
 from ..pretrained import quiet_transformers
+from ..settings import Settings
 from ..sources.sample import SAMPLE_LANGUAGES, sample_sentences
 from ..text import is_unspaced
+from .cache import code_digest
+from .places import cache_folder
+from .profiles import TINY
+
+
+def real_encoder(settings: Settings) -> Settings:
+    """With the name `tiny` replaced by the folder of that encoder."""
+    if settings.encoder != TINY:
+        return settings
+    folder = cache_folder() / f"tiny-{code_digest('study/tiny')[:8]}"
+    with FileLock(f"{folder}.lock"):
+        return replace(settings, encoder=str(tiny_encoder(folder)))
 
 
 def tiny_encoder(folder: Path) -> Path:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...corpus import Sentence
 from ...files import read_lines
+from ...lexnorm.corpus import Post
 from ...tags import Span, to_tags
 from ...text import split_units
 
@@ -29,3 +30,20 @@ def parse_marked(line: str) -> Sentence:
 
 def sample_names(lang: str) -> Path:
     return FOLDER / f"{lang}_names.tsv"
+
+
+def sample_queries(lang: str) -> Path:
+    return FOLDER / f"{lang}_queries.tsv"
+
+
+def sample_posts() -> list[Post]:
+    """English, a post a line, with changes as `u>you`."""
+    lines = [line.split() for line in read_lines(FOLDER / "en_posts.txt") if line[0] != "#"]
+    pairs = [
+        [(token.partition(">")[0], token.rpartition(">")[2].replace("_", " ")) for token in line]
+        for line in lines
+    ]
+    return [Post([raw for raw, _ in post], [gold for _, gold in post]) for post in pairs]
+
+
+SAMPLE_CLEAN_TEXT = FOLDER / "en_clean.txt"

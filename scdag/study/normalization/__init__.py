@@ -1,0 +1,1 @@
+"""What notebook 09 needs: the experiments of the HEL-LJU paper."""

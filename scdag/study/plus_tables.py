@@ -1,0 +1,87 @@
+"""The tables of notebook 08."""
+
+import numpy as np
+
+from ..evidence import BLOCKS, Evidence
+from ..tags import tag_names
+from .augmentation_tables import SPLITS
+from .data import load_data
+from .experiments import INGREDIENTS
+from .model_tables import NAMES, variants_table
+from .paper import TABLE_3, TABLE_4
+from .presenting import Table, percent
+from .runs import Run
+from .scoring import INTERVALS, paired_bootstrap
+from .study import Study
+
+_BLOCKS = ["Type and shape", "Type alone", "Part of a name", "Known mention", "Known words"]
+
+
+def evidence_of(text: str) -> Table:
+    """The likeliest tag in each block, for a sentence read with the English sample's evidence."""
+    data, words = load_data("en", "sample", offline=True), text.split()
+    evidence = Evidence.fit(data.train, data.names.names_of)
+    tags = tag_names(evidence.labels)
+    shares = (evidence.features([words], evidence.labels).reshape(len(words), len(BLOCKS), -1) / 255) ** 2
+    rows = [
+        {
+            "Word": word,
+            **{name: f"{tags[np.argmax(p)]} {p.max():.2f}" * bool(p.any()) for name, p in zip(_BLOCKS, row)},
+        }
+        for word, row in zip(words, shares)
+    ]
+    return Table("Evidence from the model-written sample", rows)
+
+
+def comparison(study: Study, runs: dict[str, Run]) -> Table:
+    rows = []
+    for method, run in runs.items():
+        dev = study.scores(run.predicted)
+        row = {"Method": NAMES[method]}
+        row |= {
+            name: percent(study.scores(run.predicted, split)["macro_f1"])
+            for split, name in SPLITS.items()
+            if split in study.data.scored
+        }
+        row |= {"Dev sentences not in train": percent(dev["new_sentences_macro_f1"])}
+        row |= {
+            "Unseen mentions": percent(dev["unseen_macro_f1"]),
+            "Unseen mentions, micro-F1": percent(dev["unseen_micro_f1"]),
+        }
+        rows.append(row | {"Training, s": f"{run.seconds:,.0f}" if run.seconds else ""})
+    if study.lang in TABLE_4["scdag", "span"]:
+        best = {"Dev": f"{max(row[study.lang] for row in TABLE_4.values()):.1f}"}
+        test = {"Test": f"{TABLE_3['fine', 'f1'][study.lang]:.1f}"} if "test" in study.data.scored else {}
+        rows.append({"Method": "Paper's best, with XLM-R large", **best, **test})
+    return study.table(
+        "plus", "Macro-F1 with the same encoder and updates", rows, f"Softmax head, {study.budget}."
+    )
+
+
+def leads(study: Study, runs: dict[str, Run]) -> Table:
+    dev, rows = study.data.dev, []
+    views = {
+        "plus": ("Dev macro-F1", lambda _, spans: spans, True),
+        "plus-new-sentences": ("Dev sentences not in train, macro-F1", study.seen.new_sentences, True),
+        "plus-unseen": ("Unseen mentions, micro-F1", study.seen.new_mentions, False),
+    }
+    for claim, (name, view, macro) in views.items():
+        gold, ours, theirs = (
+            view(dev, spans)
+            for spans in (
+                [s.spans for s in dev],
+                runs["plus"].predicted["dev"],
+                runs["scdag"].predicted["dev"],
+            )
+        )
+        lead = paired_bootstrap(gold, [ours], [theirs], macro)
+        study.finding(claim, lead, None)
+        rows.append({"On": name, "Lead": str(lead), "Verdict": lead.verdict})
+    return study.table("plus_leads", "The lead of plus over SCDAG", rows, INTERVALS)
+
+
+def ingredients_table(study: Study, runs: dict[str, Run], variants: dict[str, Run]) -> Table:
+    compared = {"plus": runs["plus"], **dict.fromkeys(INGREDIENTS), **variants, "SCDAG": runs["scdag"]}
+    return variants_table(
+        study, "ingredients", "The ingredients of plus, on held-out train", compared, "held_out"
+    )
