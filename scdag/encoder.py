@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 import torch.nn.functional as F
@@ -12,6 +12,10 @@ BERT_FAMILY = {"bert", "roberta", "xlm-roberta", "camembert"}
 _POOL = 1 << 22
 
 Projection = Callable[[Tensor], Tensor]
+
+
+class Layer(Protocol):
+    def __call__(self, x: Tensor, attention: Projection, rate: float, /) -> Tensor: ...
 
 
 @cache
@@ -39,9 +43,8 @@ def joined(*linears: nn.Linear) -> Projection:
 
 def attend(qkv: Tensor, bias: Tensor, heads: int) -> Tensor:
     """Self-attention from [B, T, 3D] to [B * T, D]. `bias` [B, H, 1, T] is -inf on padding."""
-    query, key, value = (
-        x.transpose(1, 2) for x in qkv.unflatten(2, (3, heads, -1)).unbind(2)
-    )  # [B, H, T, d]
+    parts = qkv.unflatten(2, (3, heads, -1)).unbind(2)
+    query, key, value = (x.transpose(1, 2) for x in parts)  # [B, H, T, d]
     if qkv.is_cpu:  # on sentences, the fused kernel takes twice as long forward and ten times backward
         scale = query.shape[-1] ** -0.5
         scores = torch.baddbmm(bias.flatten(0, 1), query.flatten(0, 1), key.flatten(0, 1).mT, alpha=scale)
@@ -130,7 +133,7 @@ class Encoder(nn.Module):
             and getattr(config, "position_embedding_type", "absolute") == "absolute"
         )
         layers = model.encoder.layer if fast and known else []
-        self.blocks: Sequence[Callable[[Tensor, Projection, float], Tensor]] = [*map(Block.of, layers)]
+        self.blocks: Sequence[Layer] = [*map(Block.of, layers)]
         self.frozen = int(frozen * len(layers))
         self.lexicon: Lexicon | None = None
         for module in model.modules():

@@ -51,7 +51,7 @@ class Kind(NamedTuple):
 
     @contextmanager
     def opening(self, source: PathLike) -> Iterator[tuple[Path, dict[str, Any]]]:
-        """Yields the checked folder and its manifest. An entry that the manifest lacks is reported as damage."""
+        """Yields the checked folder and its manifest. An entry that the manifest lacks counts as damage."""
         folder = _locate(source)
         if not (folder / self.manifest).is_file():
             raise InputError(f"{source} is not a saved {self.name}: it has no {self.manifest}")

@@ -24,7 +24,7 @@ def _variants(text: np.ndarray) -> np.ndarray:
                 if place != skipped:
                     code = (code ^ np.uint64(text[place])) * np.uint64(0x9E3779B97F4A7C15)
             hashes[skipped] = code >> _OWNER_BITS << _OWNER_BITS | line
-        start, line = end + 1, line + np.uint64(1)
+        start, line = int(end) + 1, line + np.uint64(1)
     return hashes
 
 

@@ -32,7 +32,7 @@ class Tally(NamedTuple):
     def write(
         self, words: np.ndarray, keys: np.ndarray, folds: np.ndarray, doubt: float, out: np.ndarray
     ) -> None:
-        """Raises `out[word, tag]` to 255 * sqrt(count / (total + doubt)), counting outside the word's fold."""
+        """Raises `out[word, tag]` to 255 * sqrt(count / (total + doubt)), counted outside the word's fold."""
         _write(self.entries, self.counts, words, keys, folds, doubt, out)
 
 

@@ -48,7 +48,7 @@ def translated(
             AutoTokenizer.from_pretrained(translator),
         )
     model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
-    ordered, kept = sorted(templates, key=lambda template: len(template.words)), []
+    ordered, kept = sorted(templates, key=lambda template: len(template.words)), list[Sentence]()
     for start in range(0, len(ordered), _BATCH):
         some = ordered[start : start + _BATCH]
         batch = tokenizer([prompt + with_slots(t) for t in some], padding=True, return_tensors="pt").to(

@@ -24,8 +24,8 @@ class Matches(NamedTuple):
     def of(cls, triples: Sequence[tuple[int, int, int]]) -> Self:
         return cls(*np.array(triples, np.int64).reshape(-1, 3).T)
 
-    def where(self, chosen: np.ndarray) -> Self:
-        return self._make(column[chosen] for column in self)
+    def where(self, chosen: np.ndarray) -> "Matches":
+        return Matches(*(column[chosen] for column in self))
 
     def outermost(self) -> np.ndarray:
         """Whether each lies in no longer match."""

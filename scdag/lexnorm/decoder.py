@@ -11,10 +11,8 @@ from .phrases import LONGEST, OPTIONS, PhraseTable
 from .trie import child
 
 FEATURES = (*PHRASE_FEATURES, "language model", "second language model")
-BOUNDARY, SPACE = (
-    10,
-    32,
-)  # the end of a token; a space within a normal form, which is a boundary to the models
+BOUNDARY = 10  # the end of a token
+SPACE = 32  # within a normal form; to the language models it is a boundary
 COPY = (-7.0, -7.0, 0.0, 0.0, 1.0, 1.0)  # the features of keeping a character that no phrase keeps
 _LM = len(PHRASE_FEATURES)
 
@@ -100,7 +98,7 @@ def _lattice(
                         same += 1
                     if same == len(nodes):
                         nodes.append((score, a, b, 0))
-                    written = option if option < high else ~np.int64(source[end - 1])
+                    written = option if option < high else ~int(source[end - 1])
                     arcs.append((before, nodes[same][3], written, score - so_far, sum_a, sum_b))
                     nodes[same] = max(score, nodes[same][0]), a, b, len(arcs) - 1
         for place in range(first + 1, len(nodes)):
@@ -127,7 +125,8 @@ def _best_paths(
     """A* from the end, where each node's best score is exact. Of paths with one output, the first stands."""
     options, targets = table.options, table.targets
     paths = [(len(nodes) - 1, 0.0, 0, 0, 0)]  # its node, score, output's hash, first arc and remaining path
-    queue, seen, found = [(0.0, 0)], {(-1, 0)}, []
+    queue, seen = [(0.0, 0)], {(-1, 0)}
+    found: list[tuple[np.ndarray, np.ndarray]] = []
     while queue and len(found) < count:
         path = heapq.heappop(queue)[1]
         node, score, code, _, _ = paths[path]

@@ -83,11 +83,11 @@ def advance(rows: np.ndarray, logs: np.ndarray, state: int, symbol: int) -> tupl
     while True:
         node = child(rows, state, symbol)
         if node:
-            return total + logs[node, 0], np.int64(rows[node, _STATE])
+            return total + logs[node, 0], int(rows[node, _STATE])
         total += logs[state, 1]
         if not state:
-            return total + logs[0, 0], np.int64(0)
-        state = np.int64(rows[state, _SHORTER])
+            return total + logs[0, 0], 0
+        state = int(rows[state, _SHORTER])
 
 
 @njit(cache=True)

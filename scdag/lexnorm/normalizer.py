@@ -61,7 +61,7 @@ class Normalizer:
         progress: bool = True,
         **settings: Any,
     ) -> "Normalizer":
-        """`clean_text` is a file or lines of standard text. `settings` are those of `Settings`, for the tagger."""
+        """`clean_text` is a file or lines of standard text. `settings` are the tagger's `Settings`."""
         method, posts, lines = convert("method", method, Method), _labelled(posts), _lines(clean_text)
         lang = _language(lang)
         casing, chosen = Casing.of(lang), tagger_settings(posts, **settings)

@@ -56,11 +56,12 @@ class Proposer:
                 continue
             word, left, right = raw[place + 1], guess[place], guess[place + 2]
             before = tokens[place - 1] if place else ""
+            frequency = self.vocabulary.frequency
             setting = [
-                place, len(tokens) - place, before[-1:] in tuple(".!?"), before[:1] in tuple("@#"), before.isalpha(),
-                sum(map(str.isalpha, tokens[max(place - 8, 0) : place])), *chances[place], *habits,
-                chances[max(place - 1, 0), -1], chances[min(place + 1, len(tokens) - 1), -1],
-                self.vocabulary.frequency(raw[place] + word), self.vocabulary.frequency(word + raw[place + 2]),
+                place, len(tokens) - place, before[-1:] in tuple(".!?"), before[:1] in tuple("@#"),
+                before.isalpha(), sum(map(str.isalpha, tokens[max(place - 8, 0) : place])), *chances[place],
+                *habits, chances[max(place - 1, 0), -1], chances[min(place + 1, len(tokens) - 1), -1],
+                frequency(raw[place] + word), frequency(word + raw[place + 2]),
             ]  # fmt: skip
             fits = np.array(
                 [

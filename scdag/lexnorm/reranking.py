@@ -1,4 +1,4 @@
-"""`plus`, the default normalizer: forms are proposed from every source, and a ranker picks one for each token."""
+"""`plus`, the default normalizer: every source proposes forms, and a ranker picks one for each token."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -34,7 +34,8 @@ class Scores(NamedTuple):
 
     def __str__(self) -> str:
         err = "undefined, since no token needs a change" if self.err is None else f"{self.err:.2%}"
-        return f"Tokens: {self.tokens:,}\nLeave as is: {self.leave_as_is:.2%}\nAccuracy: {self.accuracy:.2%}\nERR: {err}"
+        shares = f"Leave as is: {self.leave_as_is:.2%}\nAccuracy: {self.accuracy:.2%}"
+        return f"Tokens: {self.tokens:,}\n{shares}\nERR: {err}"
 
 
 def score(posts: Sequence[Post], predicted: Sequence[Sequence[str]]) -> Scores:

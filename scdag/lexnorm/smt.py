@@ -105,11 +105,8 @@ class Translator:
         return self.candidates(tokens, 1, fixed)[0][0]
 
     def arrays(self) -> Arrays:
-        parts = {"table": self.table, "own": self.own_model, "clean": self.clean_model}
-        arrays = {"weights": self.weights}
-        for name, part in parts.items():
-            arrays |= prefixed(name, part._asdict())
-        return arrays
+        own, clean = prefixed("own", self.own_model._asdict()), prefixed("clean", self.clean_model._asdict())
+        return {"weights": self.weights} | prefixed("table", self.table._asdict()) | own | clean
 
     @classmethod
     def of(cls, arrays: Arrays) -> "Translator":

@@ -74,7 +74,7 @@ def train(plan: "Plan", options: argparse.Namespace) -> None:
     from .runs import Trunk
     from .scheduling import run_here, run_on_slurm
 
-    tasks, like = plan(), Settings(**PROFILES[options.profile].settings | pairs(options.set))
+    tasks, like = plan(), Settings.of(**PROFILES[options.profile].settings | pairs(options.set))
     left = [task for task in tasks if not task.path.exists()]
     minutes = {task: seconds_for(task, like) / 60 for task in left}
     for task in tasks * options.dry_run:

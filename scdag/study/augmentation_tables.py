@@ -101,7 +101,7 @@ def pool_table(study: Study, sentences: Sequence[Sentence]) -> Table:
         }
         for kind, some in kinds.items()
     ]
-    note = f"Drawn at {WIKI_SHARE} and {QUERY_SHARE} times the official number. A draw with no name to fit is dropped."
+    note = f"Drawn at {WIKI_SHARE} and {QUERY_SHARE} times the official number, less draws that no name fits."
     return study.table("pool", "The training pool", rows, note)
 
 
@@ -135,7 +135,7 @@ def table_5(study: Study, runs: dict[str, Run]) -> Table:
         "robustness", difference(study, "dev_entity_typos", [runs["Full"]], [runs["Without data-wiki"]]), None
     )
     note = (
-        f"SCDAG with Softmax, {study.budget}; all rows get the same number of updates. The typos are seeded, in "
+        f"SCDAG with Softmax, {study.budget}; all rows get as many updates. The typos are seeded, in "
         f"{TYPO_RATE:.0%} of the words of that kind in dev. {INTERVALS}"
     )
     note += " There are no query templates, so data-query is empty." * (study.templates is None)

@@ -42,7 +42,7 @@ class Task(Generic[T]):
     def __init__(self, name: str, identity: Any, modules: str, needs: Sequence["Task[Any]"] = ()) -> None:
         self.name, self.needs = name, needs
         key = digest(identity, code_digest(modules), [task.path.name for task in needs])
-        self.path = cache_folder() / "runs" / f"{key}.pt"
+        self.path: Path = cache_folder() / "runs" / f"{key}.pt"
 
     def compute(self) -> T:
         raise NotImplementedError

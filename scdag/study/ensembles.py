@@ -77,8 +77,10 @@ def table_6(
     study: Study, runs: Mapping[tuple[str, int], Run], ensembles: dict[str, dict[str, System]]
 ) -> Table:
     gold, rows = [sentence.spans for sentence in study.data.dev], []
-    softmax = {MEAN: [run.predicted["dev"] for (head, _), run in runs.items() if head == "softmax"]}
-    softmax |= {strategy: [system["dev"]] for strategy, system in ensembles["softmax"].items()}
+    members: list[Predicted] = [run.predicted["dev"] for (head, _), run in runs.items() if head == "softmax"]
+    softmax = {MEAN: members} | {
+        strategy: [system["dev"]] for strategy, system in ensembles["softmax"].items()
+    }
     steps = {VOTE: ("vote", MEAN), LOGITS: ("logits", VOTE)}
     for strategy, scores in scores_by_strategy(study, runs, ensembles).items():
         row = {"Strategy": strategy, **{head: f"{score:.1f}" for head, score in scores.items()}}

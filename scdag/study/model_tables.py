@@ -39,7 +39,7 @@ def table_4(study: Study, runs: dict[Cell, Run], name: str = "table_4", budget: 
                 "Unseen micro-F1": percent(scores["unseen_micro_f1"]),
             }
         )
-    note = f"Trained with {budget or study.budget}. Unseen: only mentions whose words are never a training mention."
+    note = f"Trained with {budget or study.budget}. Unseen: mentions that are never a training mention."
     return study.table(name, "Table 4: scores on dev", rows, note)
 
 
@@ -48,7 +48,7 @@ def larger_table(study: Study, runs: dict[Cell, Run], name: str = "larger") -> T
 
 
 def gains(study: Study, runs: dict[Cell, Run], name: str = "gains") -> Table:
-    """What each method adds to the one before it, for each head and for their mean; and the CRF to Softmax."""
+    """What each method adds to the one before it, for each head and their mean; and the CRF to Softmax."""
     methods, heads, rows = [*dict.fromkeys(method for method, _ in runs)], study.heads, []
 
     def compare(step: str, over: str, after: list[Cell], before: list[Cell], claim: str = "") -> None:

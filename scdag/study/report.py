@@ -23,7 +23,7 @@ _OVERRIDES = [field.name for field in fields(Settings) if field.name not in ("me
 
 
 class Report:
-    """It checks a notebook's parameters before anything is downloaded. A subclass then `settle`s its place."""
+    """It checks a notebook's parameters before any download. A subclass then `settle`s its place."""
 
     subject: str
 

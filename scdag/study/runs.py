@@ -125,7 +125,7 @@ class Job(Task[dict[str, Any]]):
         return Evidence.fit(data.train_without(recipe.fold), names.names_of, None, kept)
 
     def trainer(self) -> Trainer:
-        start = self.trunk and on_trunk(self.trunk.path.name, self.trunk.result())
+        start = on_trunk(self.trunk.path.name, self.trunk.result()) if self.trunk else None
         kind = PlusTrainer if self.settings.method == "plus" else ObservedTrainer
         return kind(
             real_encoder(self.settings), self.sentences(), self.data.held_out, self.knowledge(), start=start

@@ -38,9 +38,9 @@ class Study(Report):
     def _repr_markdown_(self) -> str:
         data = self.data
         return (
-            f"**{self.title('Data')}**, profile `{self.profile_name}`: {len(data.train):,} sentences to train on, "
-            f"{len(data.held_out):,} held out of train to choose on, and {len(data.dev):,} of dev to report. "
-            f"Runs use {self.budget}.\n\n{data.notice}"
+            f"**{self.title('Data')}**, profile `{self.profile_name}`: {len(data.train):,} sentences to "
+            f"train on, {len(data.held_out):,} held out of train to choose on, and {len(data.dev):,} of dev "
+            f"to report. Runs use {self.budget}.\n\n{data.notice}"
         )
 
     def has(self, extra: str) -> bool:

@@ -40,9 +40,9 @@ OURS = {
     "plus-unseen": "Unseen mentions, micro-F1",
 }
 # What the page shows of each folder, in order. The notebooks have the rest.
-_SHOWN = """table_1.md table_4.md gains.md by_language.md seeds.md larger.md losses.png distributions.png table_5.md
-components.md table_6.md table_3.md confusion.png plus.md plus_leads.md ingredients.md plus_larger.md
-test.md test.png constraints.md setups.md architectures.md downstream.md"""
+_SHOWN = """table_1.md table_4.md gains.md by_language.md seeds.md larger.md losses.png distributions.png
+table_5.md components.md table_6.md table_3.md confusion.png plus.md plus_leads.md ingredients.md
+plus_larger.md test.md test.png constraints.md setups.md architectures.md downstream.md"""
 _NORMALIZATION = "normalization"
 
 
@@ -53,7 +53,7 @@ class Finding(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        """A claim fails if the interval leaves out a gain of the paper's size as well as holding no sure gain."""
+        """A claim fails if the interval shows no sure gain, and leaves out one of the paper's size."""
         if self.difference.low > 0:
             return "replicated"
         return (
@@ -114,7 +114,7 @@ class Summary(Report):
         return self.table("table_4", "Table 4: dev macro-F1", rows or [{"Method": "not run"}], note)
 
     def evidence(self, claim: str) -> Finding | None:
-        """The mean over tracks. Their dev sets are independent, so their variances add. `multi` repeats them."""
+        """The mean over tracks. They are independent, so their variances add. `multi` repeats them."""
         paths = {name: folder / "findings" / f"{claim}.json" for name, folder in self.folders.items()}
         found = {
             name: json.loads(path.read_text(encoding="utf-8"))
@@ -151,8 +151,8 @@ class Summary(Report):
                 }
             rows.append(row)
         note = (
-            "Gains are in points, averaged over the tracks, with 95% intervals over sentences. Replicated: the interval "
-            "is above zero. Not replicated: it is not, and it lies below the claimed gain."
+            "Gains are in points, averaged over the tracks, with 95% intervals over sentences. Replicated: "
+            "the interval is above zero. Not replicated: it is not, and it lies below the claimed gain."
         )
         return self.table("claims", "The papers' claims", rows, note)
 
@@ -181,9 +181,9 @@ class Summary(Report):
 
         parts = [
             "# Results\n",
-            f"`notebooks/10_summary.ipynb` writes this page from the scores of the profile `{self.profile_name}`. "
-            f"[scores.csv]({link(self.root / 'scores.csv')}) has every NER run; its `seconds` are wall time on a busy "
-            "machine, and no benchmark.\n",
+            "`notebooks/10_summary.ipynb` writes this page from the scores of the profile "
+            f"`{self.profile_name}`. [scores.csv]({link(self.root / 'scores.csv')}) has every NER run; its "
+            "`seconds` are wall time on a busy machine, and no benchmark.\n",
             *shown(self.folder, "table_4.md table_4.png claims.md claims.png beyond.md"),
         ]
         for name, folder in self.folders.items():

@@ -14,7 +14,7 @@ from .tasks import PLUS_CODE, TAGGER_CODE, Result
 
 
 class Normalized(Task[Result]):
-    """The NER splits after the default normalizer. Tags belong to words, so a word is never split or merged."""
+    """The NER splits after the default normalizer. Tags belong to words, so none is split or merged."""
 
     def __init__(self, study: Study, english: NormData, settings: Settings) -> None:
         identity = study.data.digest, english.digest, asdict(settings)

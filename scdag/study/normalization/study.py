@@ -63,7 +63,8 @@ class NormalizationStudy(Report):
 
     def _repr_markdown_(self) -> str:
         names = ", ".join(data.lang for data in self.sets)
-        return f"**{self.title('Data')}**, profile `{self.profile_name}`: {names}. The tagger is {self.encoder}.\n\n{self.notice}"
+        opening = f"**{self.title('Data')}**, profile `{self.profile_name}`"
+        return f"{opening}: {names}. The tagger is {self.encoder}.\n\n{self.notice}"
 
     @cached_property
     def rivals(self) -> list[Rival]:

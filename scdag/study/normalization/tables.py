@@ -115,8 +115,9 @@ def architectures(study: NormalizationStudy, dev: Outputs) -> Table:
         study.finding("smt", gain(study, "dev", dev, first, best), claimed)
     size = study.size
     note = "The neural models have the paper's sizes." if study.full_size else (
-        f"**The neural models are much smaller than the paper's**: {size.width} wide, on {size.span} tokens at a time, for "
-        f"{size.steps:,} steps (more when pooled). They show what such a budget gives, not what the architectures can do."
+        f"**The neural models are much smaller than the paper's**: {size.width} wide, on {size.span} tokens "
+        f"at a time, for {size.steps:,} steps (more when pooled). They show what such a budget gives, not "
+        "what the architectures can do."
     )  # fmt: skip
     return study.table(
         "architectures",
@@ -195,7 +196,8 @@ def table_6(study: NormalizationStudy, test: Outputs) -> Table:
         _row(f"Paper: {name}", {d.lang: row[d.lang] for d in study.sets}, form=".1f")
         for name, row in paper.TEST.items()
     ]
-    note = f"The tagger is {study.encoder}. plus leads submission 2 by {gain(study, 'test', test, 'plus', 'Submission 2')}."
+    lead = gain(study, "test", test, "plus", "Submission 2")
+    note = f"The tagger is {study.encoder}. plus leads submission 2 by {lead}."
     return study.table("test", "Table 6: error reduction on test, in per cent", rows, note)
 
 

@@ -168,7 +168,8 @@ class Rival(Task[Result]):
         synthetic: BackTranslation | None = None,
     ) -> None:
         """Without an `architecture`, it is SMT."""
-        self.row = f"{architecture or 'CSMT'}, {'pooled' if len(sets) > 1 else 'full BT' if synthetic else 'per language'}"
+        way = "pooled" if len(sets) > 1 else "full BT" if synthetic else "per language"
+        self.row = f"{architecture or 'CSMT'}, {way}"
         name = ", ".join(["normalization", *[sets[0].lang] * (len(sets) == 1), self.row])
         identity = [data.digest for data in sets], architecture, size
         super().__init__(
