@@ -6,6 +6,7 @@ import torch
 from hypothesis import settings
 
 import scdag
+from scdag.cli import main
 from scdag.sources.sample import sample_names, sample_sentences
 from scdag.study.tiny import tiny_encoder
 
@@ -20,7 +21,7 @@ def private_places(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("SCDAG_DATA", "SCDAG_CACHE", "SCDAG_RESULTS"):
             patch.setenv(name, str(tmp_path_factory.mktemp("with space")))
-        patch.setenv("SCDAG_MULTICONER_URL", "http://127.0.0.1:9")
+        patch.setenv("SCDAG_MIRROR", "http://127.0.0.1:9")
         patch.setenv("SCDAG_SPARQL_URL", "http://127.0.0.1:9")
         patch.setenv("OMP_NUM_THREADS", "1")
         yield
@@ -52,6 +53,16 @@ def write(tmp_path):
     return to_file
 
 
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments, status=0):
+        assert main([str(argument) for argument in arguments]) == status, capsys.readouterr().err
+        output = capsys.readouterr()
+        return output.err if status else output.out
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     return str(tiny_encoder(tmp_path_factory.mktemp("encoder") / "tiny"))
@@ -68,11 +79,11 @@ def gazetteer(english):
 
 
 @pytest.fixture(scope="session")
-def trained(tiny, english):
+def trained(tiny, english, gazetteer):
     """A tagger that has learned the English sample, on lower-cased text as in MultiCoNER."""
     return scdag.train(
-        english, names=sample_names("en"), encoder=tiny, head="crf", epochs=25, adapt_epochs=1, batch_size=8,
-        lr_encoder=3e-3, lr_gazetteer=1e-2, lr_classifier=1e-2, progress=False,
+        english, names=sample_names("en"), gazetteer=gazetteer, encoder=tiny, head="crf", epochs=25,
+        batch_size=8, lr_encoder=3e-3, lr_classifier=1e-2, progress=False,
     )  # fmt: skip
 
 

@@ -5,20 +5,9 @@ import sys
 import pytest
 
 from scdag import Tagger, read_conll, write_conll
-from scdag.cli import main
 from scdag.sources.sample import sample_names
 
 GOLD = "a B-Food\nb O\n\nc O\n"
-
-
-@pytest.fixture
-def cli(capsys):
-    def run(*arguments, status=0):
-        assert main([str(argument) for argument in arguments]) == status, capsys.readouterr().err
-        output = capsys.readouterr()
-        return output.err if status else output.out
-
-    return run
 
 
 def test_train_saves_a_model_and_reports(cli, tiny, english, tmp_path):
@@ -27,11 +16,11 @@ def test_train_saves_a_model_and_reports(cli, tiny, english, tmp_path):
     arguments += ["--encoder", tiny, "--head", "span", "--epochs", 1, "--set", "adapt_epochs=1"]
     report = cli(*arguments)
     assert "Scientist" in report
-    assert "with the right label" in report
     settings = Tagger.load(tmp_path / "model").settings
-    assert (settings.method, settings.head, settings.adapt_epochs) == ("scdag", "span", 1)
+    assert (settings.method, settings.head, settings.adapt_epochs) == ("plus", "span", 1)
     assert {path.name for path in tmp_path.iterdir()} == {"train.conll", "model"}
     assert "already holds a model" in cli(*arguments, status=2)
+    assert "with the right label" in cli(*arguments, "--method", "scdag", "--overwrite")
 
 
 @pytest.mark.parametrize("form", ["conll", "submission"])

@@ -1,5 +1,6 @@
 import pytest
 import torch
+import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoConfig, AutoModel, AutoTokenizer
@@ -7,6 +8,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 import scdag
 from scdag.encoder import BERT_FAMILY, Encoder, dropout
 from scdag.hardware import choose_hardware
+from scdag.kernels import add_and_norm, encode
 from scdag.pieces import Splitter
 from scdag.quantize import int8_pays, prepare_for_tagging
 
@@ -28,12 +30,24 @@ def pieces(model, lengths):
 def test_the_fast_path_equals_the_stock_forward(model_type, lengths):
     model = small(model_type)
     encoder, (ids, mask) = Encoder(model, rate=0).train(), pieces(model, lengths)
-    assert encoder.blocks is not None
+    assert encoder.blocks
     ours, stock = encoder(ids, mask)[mask], model(input_ids=ids, attention_mask=mask.long())[0][mask]
     torch.testing.assert_close(ours, stock, atol=1e-5, rtol=1e-4)
     weights, direction = list(model.encoder.parameters()), torch.randn_like(ours)
     gradients = (torch.autograd.grad(states, weights, direction) for states in (ours, stock))
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+
+
+def test_the_lexicon_moves_only_its_own_pieces_and_frozen_layers_stay():
+    model = small("bert")
+    encoder, ids = Encoder(model, rate=0, frozen=0.5), torch.tensor([[7, 9], [8, 49]])
+    before = encoder(ids, ids > 0)
+    encoder.add_lexicon(torch.tensor([7, 20]))
+    encoder(ids, ids > 0)[..., 0].sum().backward()
+    assert [bool(row.any()) for row in encoder.lexicon.offsets.grad] == [True, False]
+    assert [layer.output.dense.weight.grad is None for layer in model.encoder.layer] == [True, False]
+    torch.nn.init.normal_(encoder.lexicon.offsets)
+    assert [*map(torch.equal, before, encoder(ids, ids > 0))] == [False, True]
 
 
 def test_an_unknown_encoder_trains_and_tags_through_its_own_forward(tiny, english, tmp_path):
@@ -63,6 +77,29 @@ def test_int8_is_close_to_fp32_and_blind_to_the_rest_of_the_batch():
     rounded = encoder(ids, mask)
     assert 0 < (rounded - exact)[mask].norm() / exact[mask].norm() < 0.04
     torch.testing.assert_close(encoder(ids[:1, :5], mask[:1, :5])[0], rounded[0, :5], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("gelu", [False, True])
+def test_the_int8_kernels_equal_torchs_own_operations(gelu):
+    torch.manual_seed(0)
+    (x, sums), (gain, shift, bias), steps = 4 * torch.randn(2, 5, 70), torch.randn(3, 70), torch.rand(5)
+    exact = x * steps[:, None] * gain + shift
+    codes, sizes = encode(*(t.numpy() for t in (x, gain, shift, steps)), gelu)
+    error = (codes - 128.0) * sizes[:, None] - (F.gelu(exact) if gelu else exact).numpy()
+    assert (abs(error) < 0.5 * sizes[:, None] + 2e-3).all()
+    normed = F.layer_norm(x + sums * steps[:, None] + bias, [70], gain, shift)
+    add_and_norm(*(t.numpy() for t in (x, sums, steps, bias, gain, shift)), 1e-5)
+    torch.testing.assert_close(sums, normed)
+
+
+def test_batches_get_a_thread_each_and_the_count_is_restored():
+    counts = []
+    torch.set_num_threads(2)
+    try:
+        choose_hardware("cpu").for_each(lambda _: counts.append(torch.get_num_threads()), range(5))
+        assert (counts, torch.get_num_threads()) == ([1] * 5, 2)
+    finally:
+        torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="module")

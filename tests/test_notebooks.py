@@ -1,11 +1,15 @@
 import csv
 import os
+import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import nbformat
 import pytest
+
+from scdag.sources.sample import sample_sentences
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("[0-9]*.ipynb"))
@@ -28,14 +32,14 @@ def results(tmp_path_factory):
     assert done.returncode == 0, done.stderr[-3000:]
     assert "This will take about" in done.stdout
     assert str(folder / "results" / "smoke" / "hi") in done.stdout
-    assert "step" in done.stderr  # the progress bars are live
+    assert "Training" in done.stderr  # the progress bar is live
     return folder / "results" / "smoke"
 
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
 def test_each_notebook_renders_cleanly(results, notebook):
     assert not any(cell.get("outputs") for cell in nbformat.read(notebook, 4).cells)
-    text = (results / "hi" / notebook.name).read_text(encoding="utf-8")
+    [text] = [path.read_text(encoding="utf-8") for path in results.glob(f"*/{notebook.name}")]
     cells = [cell for cell in nbformat.reads(text, 4).cells if cell.cell_type == "code"]
     assert all(cell.execution_count for cell in cells)
     assert {output.output_type for cell in cells for output in cell.outputs} == {"execute_result"}
@@ -47,11 +51,24 @@ def test_each_notebook_renders_cleanly(results, notebook):
 def test_scores_and_tables(results):
     rows = list(csv.DictReader((results / "scores.csv").read_text().splitlines()))
     plain = [row for row in rows if row["split"] == "dev" and not row["variant"]]
-    assert len({(row["method"], row["head"]) for row in plain}) == len(plain) == 9
+    assert len({(row["method"], row["head"]) for row in plain}) == len(plain) == 10
     assert max(float(row["macro_f1"]) for row in plain) > 0.3
-    tables = [path.read_text(encoding="utf-8") for path in (results / "hi").glob("*.md")]
+    tables = [path.read_text(encoding="utf-8") for path in results.glob("*/*.md")]
     assert tables
     assert all("sample" in table and "Paper" not in table for table in tables)
+
+
+def test_every_claim_gets_a_verdict_and_the_page_shows_what_is_there(results):
+    assert "not run" not in (results / "summary" / "claims.md").read_text(encoding="utf-8")
+    links = re.findall(r"\]\(([^)]+)\)", (results / "summary" / "README.md").read_text(encoding="utf-8"))
+    assert len(links) > 10
+    assert all((results / "summary" / link).exists() for link in links)
+
+
+def test_the_submission_has_a_tag_for_each_word(results):
+    text = zipfile.ZipFile(results / "hi" / "hi_dev.zip").read("hi.pred.conll").decode()
+    expected = [len(sentence.words) for sentence in sample_sentences("hi", "dev")]
+    assert [len(block.split()) for block in text.strip().split("\n\n")] == expected
 
 
 def test_papermill_alone_with_redirected_output(results):

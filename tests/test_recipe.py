@@ -2,7 +2,7 @@ import pytest
 
 import scdag
 from scdag import Gazetteer, Sentence, recipe
-from scdag.augment import replace_entities
+from scdag.augment import Slots
 from scdag.ensemble import vote
 from scdag.sources.sample import parse_marked
 from scdag.tags import Span
@@ -12,13 +12,16 @@ def test_replacement_keeps_the_context_and_the_style():
     sentence = parse_marked("from [Oslo|City] to [the moon|Planet] today")
     gazetteer = Gazetteer.from_entries([("new york", "City"), ("दिल्ली", "City"), ("St. Louis", "City")])
     expected = parse_marked("from [New York|City] to [the moon|Planet] today")
-    assert replace_entities([sentence, parse_marked("nothing here")], gazetteer, 3, seed=0) == [expected] * 3
+    assert (
+        Slots([sentence], gazetteer).fill([sentence, parse_marked("nothing here")] * 3, seed=0)
+        == [expected] * 3
+    )
 
 
 def test_names_are_slotted_only_under_a_label_that_they_tend_to_fit():
     entries = [(name, label) for name in ("ann", "bob", "eve", "joe") for label in ("Artist", "Cleric")]
     sentences = [parse_marked(text) for text in ("[ann|Artist]", "[bob|Artist]", "[leo|Cleric]")]
-    variants = replace_entities(sentences, Gazetteer.from_entries(entries), 20, seed=0)
+    variants = Slots(sentences, Gazetteer.from_entries(entries)).fill(sentences * 20, seed=0)
     assert {variant.tags[0] for variant in variants} == {"B-Artist"}
     assert {variant.words[0] for variant in variants} == {"ann", "bob", "eve", "joe"}
 
@@ -30,11 +33,16 @@ def test_word_votes_give_valid_entities():
     assert (found, empty) == ({Span(0, 2, "X"): pytest.approx(3 / 7)}, {})
 
 
-@pytest.mark.parametrize("head", ["crf", "span"])
+def test_weights_decide_a_vote():
+    ballots = [[[Span(0, 1, "X")]], [[Span(0, 1, "Y")]], [[Span(0, 1, "Y")]]]
+    assert list(vote(ballots, [1], ["X", "Y"], [3, 1, 1])[0]) == [Span(0, 1, "X")]
+
+
+@pytest.mark.parametrize(("method", "head"), [("integration", "crf"), ("plus", "span")])
 def test_an_augmented_ensemble_saves_loads_and_predicts_like_one_model(
-    tiny, english, gazetteer, tmp_path, head
+    tiny, english, gazetteer, tmp_path, method, head
 ):
-    options = {"method": "integration", "head": head, "epochs": 6, "batch_size": 8, "progress": False}
+    options = {"method": method, "head": head, "epochs": 6, "batch_size": 8, "progress": False}
     options |= {"lr_gazetteer": 2e-2, "lr_classifier": 2e-2}
     ensemble = scdag.train(english, encoder=tiny, gazetteer=gazetteer, augment=1, folds=3, **options)
     ensemble.save(tmp_path / "model")
@@ -51,13 +59,13 @@ def trainers(monkeypatch):
     """What each trainer was given."""
     given = []
 
-    class Spy(recipe.Trainer):
+    class Spy(recipe.PlusTrainer):
         def fit(self, checkpoint=None):
             given.append(self)
             self.optimizer.finish()
             return self.labeller
 
-    monkeypatch.setattr(recipe, "Trainer", Spy)
+    monkeypatch.setattr(recipe, "PlusTrainer", Spy)
     return given
 
 

@@ -2,14 +2,18 @@ import csv
 from http.server import BaseHTTPRequestHandler
 
 import pytest
+import torch
 
-from scdag import InputError, Sentence
+from scdag import InputError, Sentence, write_conll
 from scdag.corpus import format_conll
+from scdag.sources.multiconer import LANGUAGES, split_path
 from scdag.sources.sample import sample_names, sample_sentences
-from scdag.study import model_tables, runs
+from scdag.study import cache, experiments, model_tables, runs, trunk
+from scdag.study.data import load_data
 from scdag.study.presenting import Table
-from scdag.study.scoring import mentions_of, paired_bootstrap, summarize
+from scdag.study.scoring import Difference, Seen, paired_bootstrap, summarize
 from scdag.study.study import Study
+from scdag.study.summary import Finding
 from scdag.tags import Span
 
 
@@ -35,7 +39,7 @@ def source(serve, monkeypatch, write):
             self.end_headers()
             self.wfile.write(body)
 
-    monkeypatch.setenv("SCDAG_MULTICONER_URL", serve(Handler))
+    monkeypatch.setenv("SCDAG_MIRROR", serve(Handler))
     write(sample_names("hi").read_bytes(), "data/names/hi.tsv")
     return Handler
 
@@ -43,7 +47,10 @@ def source(serve, monkeypatch, write):
 def test_data_is_downloaded_once(source):
     for _ in range(2):
         study = Study("hi", "cpu")
-    assert source.requests == ["/HI-Hindi/hi_train.conll", "/HI-Hindi/hi_dev.conll"]
+    assert [path.rpartition("/HI-Hindi/")[2] for path in source.requests] == [
+        "hi_train.conll",
+        "hi_dev.conll",
+    ]
     assert study.data.dev == sample_sentences("hi", "dev")
     assert (study.data.is_sample, study.root.name) == (False, "cpu")
 
@@ -78,25 +85,71 @@ def test_a_malformed_corpus_is_not_hidden_by_the_sample(write):
 def test_only_real_data_is_compared_with_the_paper(source):
     for data in ("real", "sample"):
         study = Study("hi", "smoke", data, epochs=1)
-        text = model_tables.table_4(study, {("base", "span"): study.run("base", "span")})._repr_markdown_()
+        done = study.runs({("base", "span"): study.job("base", "span")})
+        text = model_tables.table_4(study, done)._repr_markdown_()
         assert ("84.0" in text, "Paper" in text, "sample" in text) == (data == "real",) * 2 + (
             data == "sample",
         )
 
 
-def test_runs_are_cached_by_settings_data_and_code(monkeypatch):
+def test_runs_are_cached_by_settings_data_and_code(monkeypatch, write):
+    def job(**changes):
+        study = Study("en", "smoke", epochs=1)
+        vars(study.data).update(changes)
+        return study.job("integration", "softmax")
+
     study = Study("en", "smoke", epochs=1)
-    first = study.run("integration", "softmax")
+    first = study.run(job())
     monkeypatch.setattr(runs.Job, "trainer", None)
-    assert study.run("integration", "softmax").predicted == first.predicted
-    [_, _] = csv.DictReader((study.root / "scores.csv").read_text().splitlines())
-    paths = [study.job("integration", "softmax").path, study.job("integration", "softmax", seed=1).path]
-    study.data.gazetteer |= type(study.data.gazetteer).from_entries([("the", "Food")])
-    paths.append(study.job("integration", "softmax").path)
-    study.data.train.pop()
-    paths.append(study.job("integration", "softmax").path)
-    monkeypatch.setattr(runs, "code_digest", lambda: "edited")
-    assert len({*paths, study.job("integration", "softmax").path}) == 5
+    assert study.run(job()).predicted == first.predicted
+    rows = csv.DictReader((study.root / "scores.csv").read_text().splitlines())
+    assert [row["split"] for row in rows] == [*study.data.scored]
+    jobs = [job(), job(train=study.data.train[1:]), job(name_files=[write("the\tfood\n", "names.tsv")])]
+    jobs.append(study.job("integration", "softmax", seed=1))
+    monkeypatch.setattr(cache, "code_digest", lambda _: "edited")
+    assert len({one.path for one in [*jobs, job()]}) == 5
+
+
+def test_ablations_get_equal_updates_on_different_data():
+    trainers = [job.trainer() for job in experiments.augmentation(Study("en", "smoke", epochs=1)).values()]
+    assert len({trainer.epochs * trainer.steps_an_epoch for trainer in trainers}) == 1
+    assert len(trainers[0].sentences) > len(trainers[-1].sentences)
+
+
+def test_a_fold_has_no_say_in_its_own_model():
+    data = Study("en", "smoke").data
+    left_out = [{*map(id, data.train)} - {*map(id, data.train_without(fold))} for fold in range(5)]
+    assert sum(map(len, left_out)) == len(set.union(*left_out)) > 0.9 * len(data.train)
+    assert sorted(data.gazetteer_for(0, 2)) != sorted(data.gazetteer)
+
+
+def test_a_trunks_remembered_states_are_those_of_the_whole_encoder(monkeypatch):
+    monkeypatch.setattr(trunk, "TOP_LAYERS", 1)
+    study = Study("en", "smoke", epochs=1, precision="fp32", frozen=0)
+    whole, words = study.job("base", "softmax").trainer().fit(), [s.words for s in study.data.dev]
+    short = study.job("base", "softmax").trainer().labeller
+    trunk.on_trunk("test", trunk.tuned_weights(whole.model.encoder))(short.model.encoder)
+    short.model.head = whole.model.head
+    assert len(short.model.encoder.blocks) < len(whole.model.encoder.blocks)
+    for some in (words[:5], words, words[::-1]):
+        torch.testing.assert_close(short.logits(some), whole.logits(some), atol=1e-4, rtol=0)
+
+
+def test_multi_scores_the_languages_that_it_cannot_train_on(tmp_path, write):
+    for lang, split in [("hi", "train"), *((lang, "dev") for lang in LANGUAGES)]:
+        write_conll(sample_sentences("hi", split), split_path(tmp_path / "data", lang, split))
+    write(sample_names("hi").read_bytes(), "data/names/hi.tsv")
+    data = load_data("multi", "real", offline=True)
+    assert len(data.dev) == 12 * len(sample_sentences("hi", "dev"))
+    assert "zero-shot: en, zh, bn" in data.notice
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [(0.001, 0.01, "replicated"), (-0.01, 0.01, "not replicated"), (-0.01, 0.03, "too close to call")],
+)
+def test_the_verdict_on_a_claim_of_two_points(low, high, verdict):
+    assert Finding(Difference(0.005, low, high), 2.0, ["hi"]).verdict == verdict
 
 
 def test_overrides_keep_clear_of_a_profiles_own_tables():
@@ -111,7 +164,7 @@ def test_dev_has_no_say_in_the_gazetteer():
 
 
 def test_unseen_scores_leave_out_training_mentions():
-    seen = mentions_of([Sentence(["Oslo,"], ["B-X"])])
+    seen = Seen.of([Sentence(["Oslo,"], ["B-X"])])
     scores = summarize([Sentence(["oslo", "bergen"], ["B-X", "B-X"])], [[Span(0, 1, "X")]], seen)
     assert (scores["macro_f1"], scores["unseen_macro_f1"]) == (2 / 3, 0)
 
@@ -122,11 +175,11 @@ def test_the_bootstrap_tells_a_gain_from_chance():
     even, odd = (
         [spans if number % 2 == side else [] for number, spans in enumerate(gold)] for side in (0, 1)
     )
-    gain = paired_bootstrap(sentences, [gold], [even])
-    assert gain.value == pytest.approx(1 - summarize(sentences, even, set())["macro_f1"])
+    gain = paired_bootstrap(gold, [gold], [even])
+    assert gain.value == pytest.approx(1 - summarize(sentences, even, Seen.of([]))["macro_f1"])
     assert 0 < gain.low < gain.value < gain.high
-    assert paired_bootstrap(sentences, [odd], [even]).verdict == "too close to call"
-    assert paired_bootstrap(sentences, [odd], [odd]) == (0, 0, 0)
+    assert paired_bootstrap(gold, [odd], [even]).verdict == "too close to call"
+    assert paired_bootstrap(gold, [odd], [odd]) == (0, 0, 0)
 
 
 def test_cells_stay_text():

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import scdag
 from scdag import InputError, Sentence, Tagger, segment, storage, tagger
 from scdag.display import highlight
+from scdag.folders import TAGGER
 from scdag.segment import Conventions
 from scdag.text import Entity
 
@@ -167,7 +168,7 @@ def test_a_failed_save_leaves_the_last_good_model(trained, copied, monkeypatch):
     assert Tagger.load(copied).predict([TEXT]) == trained.predict([TEXT])
 
 
-@pytest.mark.parametrize("name", ["scdag.json", "member-1/head.safetensors", "gazetteer.npz"])
+@pytest.mark.parametrize("name", ["scdag.json", "member-1/head.safetensors", "gazetteer.npz", "evidence.npz"])
 def test_a_damaged_model_is_refused(copied, name):
     (copied / name).write_bytes((copied / name).read_bytes()[:-20])
     with pytest.raises(InputError, match=f"damaged: {name}"):
@@ -178,13 +179,13 @@ def test_a_damaged_model_is_refused(copied, name):
 
 
 def test_a_newer_format_is_refused(copied):
-    (copied / "scdag.json").write_text(json.dumps({"format": storage.FORMAT + 1}))
+    (copied / "scdag.json").write_text(json.dumps({"format": TAGGER.format + 1}))
     with pytest.raises(InputError, match="needs a newer scdag"):
         Tagger.load(copied)
 
 
 def test_a_hub_name_is_downloaded(saved, monkeypatch):
-    monkeypatch.setattr(storage, "snapshot_download", {"someone/tagger": str(saved)}.__getitem__)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", {"someone/tagger": str(saved)}.__getitem__)
     assert "Scientist" in Tagger.load("someone/tagger").labels
     with pytest.raises(InputError, match="no such folder"):
         Tagger.load("missing")

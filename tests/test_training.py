@@ -102,11 +102,17 @@ def test_a_batch_gives_what_its_sentences_give_alone(make, head, fusion):
     assert list(map(list, labeller.entities(words))) == [list(labeller.entities([one])[0]) for one in words]
 
 
-def test_the_three_learning_rates(make):
-    trainer = make(lr_encoder=0.1, lr_gazetteer=0.2, lr_classifier=0.3)
+def test_each_part_has_its_learning_rate(make):
+    trainer = make(lr_encoder=0.1, lr_gazetteer=0.2, lr_classifier=0.3, lr_lexicon=0.4)
     rate = {weight: group["lr"] for group in trainer.optimizer.param_groups for weight in group["params"]}
     rates = {(name.split(".")[0], rate[w]) for name, w in trainer.model.named_parameters() if w in rate}
-    assert rates == {("encoder", 0.1), ("gazetteer", 0.2), ("head", 0.3), ("adaptation", 0.3)}
+    assert rates == {
+        ("encoder", 0.1),
+        ("encoder", 0.4),
+        ("gazetteer", 0.2),
+        ("head", 0.3),
+        ("adaptation", 0.3),
+    }
     assert trainer.model.encoder.model.get_input_embeddings().weight not in rate
     stock = make(fast=False)
     assert set(stock.optimizer.masters) == set(stock.model.parameters())
@@ -174,6 +180,10 @@ def test_each_method_learns_and_keeps_its_best_epoch(make, english, method, head
     assert trainer.validate() == best > 0.8
 
 
+def test_an_epoch_size_fixes_the_number_of_updates(make, english):
+    assert {len(make(english * n, epoch_size=96).shuffled(0)) for n in (1, 5)} == {3}
+
+
 def test_nothing_of_a_long_sentence_is_cut_off(make):
     sentence = Sentence(["the"] * 900 + ["oslo"], ["O"] * 900 + ["B-HumanSettlement"])
     trainer, targets = make([sentence], epochs=1, adapt_epochs=0, batch_size=3), []
@@ -197,7 +207,7 @@ def test_nothing_of_a_long_sentence_is_cut_off(make):
         ({"folds": 0}, "folds must be from 1"),
         ({"dev": [Sentence(["a"], [f"B-{n}"]) for n in range(501)]}, "501 entity labels"),
         ({"method": "base", "names": []}, "uses no names"),
-        ({"names": [("nowhere", "city")]}, "no type of the names table"),
+        ({"method": "scdag", "names": [("nowhere", "city")]}, "no type of the names table"),
         ({"gazetteer": [("oslo", "city")]}, "lacks: city; accepted: Athlete"),
         ({"dev": [Sentence(["a"])]}, "dev sentence 1 has no tags"),
         ({"encoder": "./no/such/folder"}, "cannot load the encoder"),

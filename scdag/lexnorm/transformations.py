@@ -18,7 +18,7 @@ from .casing import KINDS, NONE, Casing
 from .corpus import Post, fold_numbers
 from .tokens import URL
 
-_UPDATES, _FEWEST_EPOCHS, _MOST_EPOCHS = 250, 3, 30
+_UPDATES, _FEWEST_EPOCHS, _MOST_EPOCHS = 150, 3, 30
 
 
 def tagger_settings(posts: Sequence[Post], **settings: Any) -> Settings:

@@ -197,7 +197,10 @@ def table_6(study: NormalizationStudy, test: Outputs) -> Table:
         for name, row in paper.TEST.items()
     ]
     lead = gain(study, "test", test, "plus", "Submission 2")
-    note = f"The tagger is {study.encoder}. plus leads submission 2 by {lead}."
+    note = (
+        f"The tagger is {study.encoder}. More tuned: dev chooses among all five set-ups, and how readily "
+        f"the tagger says `modify`, which the paper does not. plus leads submission 2 by {lead}."
+    )
     return study.table("test", "Table 6: error reduction on test, in per cent", rows, note)
 
 

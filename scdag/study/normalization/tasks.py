@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from ...lexnorm.backtranslation import back_translate
-from ...lexnorm.casing import KINDS
+from ...lexnorm.casing import KINDS, MODIFY
 from ...lexnorm.corpus import Post
 from ...lexnorm.faithful import Setup, constrained, set_up
 from ...lexnorm.neural import Architecture, NeuralNormalizer, Size
@@ -25,6 +25,7 @@ from .data import NormData
 Result = dict[str, Any]
 SETUPS: tuple[Setup, ...] = get_args(Setup)
 PLAIN = SETUPS[0]
+LEANS = (1, 3, 10, 30, 100, 300)
 _SMT_CODE = " ".join(
     f"lexnorm/{name}"
     for name in ["alignment", "decoder", "mert", "ngram", "phrases", "smt", "tokens", "trie"]
@@ -54,8 +55,10 @@ class Tagging(Task[Result]):
         rows["train"] = chances_out_of_fold(data.train, data.casing, settings, progress=True)
         return {name: torch.from_numpy(some) for name, some in rows.items()}
 
-    def kinds(self, split: str) -> list[list[str]]:
-        best = np.array(KINDS)[self.result()[split].argmax(1).numpy()]
+    def kinds(self, split: str, lean: float = 1) -> list[list[str]]:
+        """`lean` multiplies the chance of `modify`, which hands more tokens to the decoder."""
+        weights = np.where(np.array(KINDS) == MODIFY, lean, 1)
+        best = np.array(KINDS)[(self.result()[split].numpy() * weights).argmax(1)]
         return [some.tolist() for some in by_post(best, _raw(getattr(self.data, split)))]
 
 
@@ -124,16 +127,17 @@ class Faithful(Task[Result]):
         ranked = sorted(SETUPS, key=lambda setup: -score(data.dev, dev[setup]).correct)
         chosen, best = next(setup for setup in ranked if not setup.endswith(" LM")), ranked[0]
         again = {setup: set_up(setup, both, synthetic, like=systems[setup]) for setup in {chosen, best}}
+        # The paper's taggers are stronger than ours, which keep too many tokens from the decoder.
+        leaning = {x: self._constrained(systems[best], data.dev, self.tagging.kinds("dev", x)) for x in LEANS}
+        lean = max(LEANS, key=lambda x: score(data.dev, leaning[x]).correct)
         finals = {
-            "Submission 1": systems[chosen],
-            "Submission 2": again[chosen],
-            "The same, from all five set-ups": again[best],
+            "Submission 1": (systems[chosen], 1),
+            "Submission 2": (again[chosen], 1),
+            "Submission 2, more tuned on dev": (again[best], lean),
         }
         test = {"Most frequent replacement": most_frequent_replacement(data.train, _raw(data.test))}
-        test |= {
-            name: self._constrained(one, data.test, self.tagging.kinds("test"))
-            for name, one in finals.items()
-        }
+        for name, (system, its_lean) in finals.items():
+            test[name] = self._constrained(system, data.test, self.tagging.kinds("test", its_lean))
         return {"dev": dev, "test": test, "chosen": chosen}
 
     def _constrained(self, system: Translator, posts: list[Post], kinds: list[list[str]]) -> list[list[str]]:

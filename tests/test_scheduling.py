@@ -1,0 +1,72 @@
+import subprocess
+import sys
+
+import pytest
+from filelock import FileLock
+
+from scdag import InputError
+from scdag.study.cache import Task
+from scdag.study.plan import Plan
+from scdag.study.scheduling import Worker, in_order, run_here, run_on_slurm
+
+
+class Step(Task):
+    def __init__(self, name, *needs):
+        super().__init__(name, name, "tags", needs)
+        self.calls = 0
+
+    def compute(self):
+        self.calls += 1
+        return [self.name, *(name for task in self.needs for name in task.result())]
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SCDAG_CACHE", str(tmp_path))
+
+
+def test_each_task_is_done_once_after_what_it_needs():
+    first = Step("first")
+    tasks = in_order([Step("alone"), Step("last", Step("middle", first), first), Step("first")])
+    assert [task.name for task in tasks] == ["first", "alone", "middle", "last"]
+    for _ in range(2):
+        Worker()(lambda: tasks, [task.path.name for task in reversed(tasks)], 1)
+    assert [task.calls for task in tasks] == [1] * 4
+    assert tasks[-1].result() == ["last", "middle", "first", "first"]
+
+
+def test_a_task_that_another_process_has_is_left_to_it():
+    task = Step("taken")
+    task.path.parent.mkdir()
+    with FileLock(task.path.with_suffix(".lock")), pytest.raises(TimeoutError):
+        task.ensure(wait=False)
+    assert task.calls == 0
+
+
+def test_a_node_that_would_compute_something_else_says_so():
+    with pytest.raises(InputError, match="hardware, data or code differ"):
+        Worker()(lambda: [Step("mine")], [Step("theirs").path.name], 1)
+
+
+def test_a_failed_run_names_its_log():
+    with pytest.raises(InputError, match=r"a run failed; its log is .*\.err"):
+        run_here(list, [Step("unknown")], workers=1)
+
+
+def test_without_slurm_there_is_a_message(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(InputError, match="Slurm did not take the jobs"):
+        run_on_slurm(list, [Step("any")], {})
+
+
+def test_a_dry_run_lists_the_runs_and_trains_none(tmp_path):
+    command = [sys.executable, "-m", "scdag.study", "--profile", "smoke", "--notebook", "3", "--dry-run"]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert listing.count(" min  hi, ") == 6
+    assert "Runs to train: 6 of 6" in listing
+    assert not list(tmp_path.glob("runs/*.pt"))
+
+
+def test_an_unknown_notebook_is_refused():
+    with pytest.raises(InputError, match="unknown notebook '11'; accepted: 01, 02"):
+        Plan(["hi"], ["11"], {})
