@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
 
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
@@ -31,9 +30,11 @@ def confirmed(templates: Sequence[Sentence], tagger: str) -> list[Sentence]:
         classifier = pipeline("token-classification", tagger, aggregation_strategy="first")
     ordered, kept = sorted(templates, key=lambda template: len(template.words)), []
     for template, found in zip(ordered, classifier([" ".join(t.words) for t in ordered], batch_size=_BATCH)):
-        edges = [*accumulate((len(word) + 1 for word in template.words), initial=0)]
-        ours = [(edges[start], edges[end] - 1) for start, end, _ in template.spans]
-        if ours == [(entity["start"], entity["end"]) for entity in found]:
+        text = " ".join(template.words)
+        theirs = [
+            (len(text[: entity["start"]].split()), len(text[: entity["end"]].split())) for entity in found
+        ]
+        if theirs == [span[:2] for span in template.spans]:
             kept.append(template)
     return kept
 

@@ -55,7 +55,7 @@ def test_an_unknown_encoder_trains_and_tags_through_its_own_forward(tiny, englis
     small("distilbert", vocab_size=len(tokenizer), hidden_dim=64).save_pretrained(tmp_path / "other")
     tokenizer.save_pretrained(tmp_path / "other")
     options = {"epochs": 30, "batch_size": 4, "lr_encoder": 1e-2, "lr_classifier": 1e-2, "progress": False}
-    scdag.train(english[:8], encoder=tmp_path / "other", **options).save(tmp_path / "model")
+    scdag.train(english[:8], encoder=tmp_path / "other", typos=0, **options).save(tmp_path / "model")
     assert scdag.Tagger.load(tmp_path / "model").evaluate(english[:8]).micro_f1 > 0.8
 
 

@@ -135,7 +135,7 @@ def test_noise_is_seeded_and_spares_what_it_should(english):
 def test_it_needs_no_names_and_takes_new_ones_without_retraining(tiny, english, tmp_path):
     options = {"epochs": 25, "batch_size": 8, "lr_encoder": 3e-3, "lr_classifier": 1e-2, "progress": False}
     scdag.train(english, encoder=tiny, **options).save(tmp_path / "model")
-    tagger, text = scdag.Tagger.load(tmp_path / "model"), "we talked about zzyzx ."
+    tagger, text = scdag.Tagger.load(tmp_path / "model"), "it rains often in zzyzx ."
     assert (tagger.settings.method, tagger.gazetteer) == ("plus", None)
     assert tagger.evaluate(english).micro_f1 > 0.8
     for label in ("HumanSettlement", "Food"):

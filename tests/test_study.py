@@ -120,7 +120,8 @@ def test_a_fold_has_no_say_in_its_own_model():
     data = Study("en", "smoke").data
     left_out = [{*map(id, data.train)} - {*map(id, data.train_without(fold))} for fold in range(5)]
     assert sum(map(len, left_out)) == len(set.union(*left_out)) > 0.9 * len(data.train)
-    assert sorted(data.gazetteer_for(0, 2)) != sorted(data.gazetteer)
+    job = Study("en", "smoke").job("scdag", "softmax", fold=0, wiki=True)
+    assert {id(s.origin or s) for s in job.sentences()} == {*map(id, job.data.train_without(0))}
 
 
 def test_a_trunks_remembered_states_are_those_of_the_whole_encoder(monkeypatch):

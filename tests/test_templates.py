@@ -1,3 +1,4 @@
+import pytest
 import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
@@ -16,13 +17,14 @@ def test_a_template_needs_an_entity_and_every_taggers_consent():
     assert agreed(queries, [[city, city, []], [city, food, []]]) == [parse_marked("in [oslo|City]")]
 
 
+@pytest.mark.filterwarnings("ignore:Tokenizer does not support real words")
 def test_an_outside_tagger_is_asked_only_about_boundaries(tiny, tmp_path):
     model = AutoModelForTokenClassification.from_pretrained(tiny, id2label={0: "O", 1: "B-MISC"})
     model.classifier.weight.data.zero_()
     model.classifier.bias.data = torch.tensor([0.0, 9.0])  # each word is an entity
     model.save_pretrained(tmp_path)
     AutoTokenizer.from_pretrained(tiny).save_pretrained(tmp_path)
-    templates = [*map(parse_marked, ["[the|X] [paris|Y]", "[the paris|X]", "the [paris|Y]"])]
+    templates = [*map(parse_marked, ["[the|X] [in|Y]", "[the in|X]", "the [in|Y]"])]
     assert confirmed(templates, str(tmp_path)) == templates[:1]
 
 
