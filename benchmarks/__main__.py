@@ -9,7 +9,8 @@ from .peers import versions
 
 PARTS = {
     "loops": "training", "processes": "training", "tagging": "tagging", "int8": "tagging",
-    "everyday": "everyday", "matching": "matching", "scaling": "scaling", "accuracy": "accuracy",
+    "everyday": "everyday", "matching": "matching", "scaling": "scaling", "dump": "dump",
+    "accuracy": "accuracy",
 }  # fmt: skip
 
 if __name__ == "__main__":

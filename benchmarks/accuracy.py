@@ -12,11 +12,12 @@ def accuracy(encoders: list[str], languages: list[str]) -> Iterator[Table]:
     for encoder in encoders:
         for lang in languages:
             study = Study(lang, "cpu", encoder=encoder)
-            for path, variant, fast in (("fast", "", True), ("stock", "stock training", False)):
-                runs = [study.run("base", "softmax", variant, seed=seed, fast=fast) for seed in range(3)]
+            for path, fast in (("fast", True), ("stock", False)):
+                runs = [study.job("base", "softmax", seed=seed, fast=fast).run() for seed in range(3)]
                 row = {"Encoder": encoder, "Language": lang, "Path": path}
                 for measure in ("macro", "micro"):
-                    scores = [study.scores(run)[f"{measure}_f1"] for run in runs]
-                    row[f"Dev {measure}-F1"] = f"{percent(fmean(scores))} ± {percent(stdev(scores))}"
+                    scores = [study.scores(run.predicted)[f"{measure}_f1"] for run in runs]
+                    each = ", ".join(map(percent, scores))
+                    row[f"Dev {measure}-F1"] = f"{percent(fmean(scores))} ± {percent(stdev(scores))} ({each})"
                 rows.append(row)
     yield Table("Fast and stock training: mean and standard deviation of three seeds", rows)

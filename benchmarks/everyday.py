@@ -11,7 +11,7 @@ from scdag.construction import mention_key
 from scdag.metrics import score_spans
 from scdag.study.data import load_data
 from scdag.study.presenting import Table, percent
-from scdag.study.scoring import mentions_of
+from scdag.study.scoring import Seen
 from scdag.tags import Span
 
 from .tagging import german_model
@@ -56,7 +56,7 @@ def raw_text(tagger: Tagger, dev: list[Sentence]) -> Table:
 
 def new_names(tagger: Tagger, dev: list[Sentence], seen: set[str]) -> Table:
     """The lists here are made from dev on purpose: they play a user who knows the names to look for."""
-    original, rng = tagger.gazetteer, random.Random(0)
+    rng = random.Random(0)
     mentions = [
         (n, span, mention_key(s.words[span.start : span.end])) for n, s in enumerate(dev) for span in s.spans
     ]
@@ -79,7 +79,7 @@ def new_names(tagger: Tagger, dev: list[Sentence], seen: set[str]) -> Table:
     }
     rows = []
     for name, entries in lists.items():
-        tagger.gazetteer = original | scdag.Gazetteer.from_entries(entries)
+        tagger.gazetteer = scdag.Gazetteer.from_entries(entries)
         predicted = [sentence.spans for sentence in tagger.tag(dev)]
         recall = sum(span in predicted[number] for number, span, _ in unseen) / len(unseen)
         micro = score_spans([sentence.spans for sentence in dev], predicted).micro_f1
@@ -94,4 +94,4 @@ def new_names(tagger: Tagger, dev: list[Sentence], seen: set[str]) -> Table:
 def everyday(encoders: list[str], _: list[str]) -> Iterator[Table]:
     data, tagger = load_data("de", "real", offline=False), Tagger.load(german_model(encoders[0]))
     yield raw_text(tagger, data.dev)
-    yield new_names(tagger, data.dev, mentions_of(data.train))
+    yield new_names(tagger, data.dev, Seen.of(data.train).mentions)

@@ -35,8 +35,7 @@ def scaling(*_: list[str]) -> Iterator[Table]:
     commands = {
         "--help": "--help",
         "evaluate": "evaluate {0}.conll {0}.conll",
-        "train, one epoch of Integration": "train {0}.conll --out m{0} --gazetteer names.npz --encoder tiny "
-        "--epochs 1 --method integration",
+        "train, one epoch": "train {0}.conll --out m{0} --gazetteer names.npz --encoder tiny --epochs 1",
         "predict, a sentence a line": "predict m1 {0}.txt",
         "predict, all in one line": "predict m1 {0}.line",
     }

@@ -1,9 +1,11 @@
 """Tagging speed on the German test sentences, and what int8 costs in accuracy."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import scdag
+from scdag.names import read_names
 from scdag.sources.multiconer import split_file
 from scdag.study.data import load_data
 from scdag.study.places import data_folder
@@ -17,16 +19,17 @@ PEERS = {
     "Flair": "flair_peer",
     "SpanMarker": "span_marker_peer",
 }
-OURS = "scdag (SCDAG with a CRF, gazetteer included)"
+OURS = "scdag (plus with a CRF, names included)"
 
 
 def german_model(encoder: str) -> Path:
-    """The slowest of our models, trained for one epoch and kept."""
+    """The default method with its slowest head, trained for half an epoch and kept."""
     folder = FOLDER / f"de-{Path(encoder).name}"
     if not folder.exists():
         data = load_data("de", "real", offline=False)
-        options = {"encoder": encoder, "head": "crf", "epochs": 1, "adapt_epochs": 0}
-        scdag.train(data.train, dev=data.held_out, gazetteer=data.gazetteer, **options).save(folder)
+        options = {"encoder": encoder, "head": "crf", "epochs": 1, "epoch_size": len(data.train) // 2}
+        names = chain.from_iterable(map(read_names, data.name_files))
+        scdag.train(data.train, dev=data.held_out, names=names, **options).save(folder)
     return folder
 
 

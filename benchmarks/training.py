@@ -9,7 +9,7 @@ from typing import Any
 
 from transformers import AutoConfig, AutoTokenizer
 
-from scdag import Sentence, write_conll
+from scdag import Sentence, Settings, write_conll
 from scdag.corpus import labels_of
 from scdag.pieces import Splitter
 from scdag.study.data import load_data
@@ -51,7 +51,9 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
                 * config.hidden_size
                 * (4 * config.hidden_size + 2 * config.intermediate_size)
             )
-            operations.append(6 * weights * sum(len(window.ids) for window in windows) / len(chosen))
+            frozen = int(Settings.frozen * config.num_hidden_layers) / config.num_hidden_layers
+            a_piece = (6 - 4 * frozen) * weights  # a frozen layer has no backward pass
+            operations.append(a_piece * sum(len(window.ids) for window in windows) / len(chosen))
         # Each of ours is timed next to its partner, because a shared machine's speed drifts.
         full = [job | {"gazetteer": str(FOLDER / f"{lang}.npz")} for job, lang in zip(jobs, languages)]
         ours = measure("ours", "train", [job for pair in zip(jobs, full) for job in pair])
@@ -60,7 +62,7 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
             FULL: [result["rate"] for result in ours[1::2]],
         }
         others = {name: (system, jobs) for name, system in PEERS.items()} | {PLAIN: ("plain", jobs)}
-        others["Trainer with its word embeddings frozen"] = (
+        others["Trainer with the same parts frozen"] = (
             "transformers_peer",
             [j | {"frozen": True} for j in jobs],
         )
@@ -101,7 +103,7 @@ def processes(encoders: list[str], languages: list[str]) -> Iterator[Table]:
                 command = ["train", f"{folder}/train.conll", "--out", f"{folder}/ours", "--encoder", encoder]
                 started = time.perf_counter()
                 subprocess.run(
-                    [sys.executable, "-m", "scdag", *command, "--epochs", "1"],
+                    [sys.executable, "-m", "scdag", *command, "--epochs", "1", "--method", "base"],
                     capture_output=True,
                     check=True,
                 )

@@ -1,4 +1,5 @@
 import re
+import shutil
 from dataclasses import fields
 from pathlib import Path
 
@@ -6,7 +7,9 @@ import pytest
 
 import scdag
 from scdag import training
+from scdag.lexnorm import write_norm
 from scdag.pretrained import load_pretrained
+from scdag.sources.sample import SAMPLE_CLEAN_TEXT, sample_posts
 
 ROOT = Path(__file__).parents[1]
 GUIDE = (ROOT / "docs/tagger.md").read_text(encoding="utf-8")
@@ -21,6 +24,16 @@ def test_the_guides_code_runs(tiny, english, gazetteer, write, tmp_path, monkeyp
     printed = capsys.readouterr().out
     assert "Tromsø HumanSettlement 18 24" in printed
     assert "text='iPhone 14'" in printed
+
+
+def test_the_normalizers_code_runs(tiny, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(training, "load_pretrained", lambda _: load_pretrained(tiny))
+    monkeypatch.chdir(tmp_path)
+    for name in ("train.norm", "test.norm"):
+        write_norm(sample_posts(), name)
+    shutil.copy(SAMPLE_CLEAN_TEXT, "clean.txt")
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/normalizer.md").read_text("utf-8"), re.S)[0], {})
+    assert "i don't know you!" in capsys.readouterr().out
 
 
 def test_the_guide_names_every_setting():

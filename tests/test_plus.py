@@ -138,9 +138,9 @@ def test_it_needs_no_names_and_takes_new_ones_without_retraining(tiny, english, 
     tagger, text = scdag.Tagger.load(tmp_path / "model"), "it rains often in zzyzx ."
     assert (tagger.settings.method, tagger.gazetteer) == ("plus", None)
     assert tagger.evaluate(english).micro_f1 > 0.8
-    for label in ("HumanSettlement", "Food"):
-        tagger.gazetteer = [("zzyzx", label)]
-        assert [(entity.text, entity.label) for entity in tagger.predict([text])[0]] == [("zzyzx", label)]
+    assert tagger.predict([text]) == [[]]
+    tagger.add_names([("zzyzx", "HumanSettlement")])
+    assert [entity[:2] for entity in tagger.predict([text])[0]] == [("zzyzx", "HumanSettlement")]
 
 
 def test_a_resumed_run_sees_the_same_noise(tiny, english, monkeypatch, tmp_path):

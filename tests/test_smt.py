@@ -33,7 +33,7 @@ def test_the_language_model_sums_to_one_after_any_text(texts, context, order):
 
 
 def test_the_language_model_agrees_with_kenlm():
-    """The file has what KenLM's `lmplz` and `query` gave; docs/development.md says how to make it."""
+    """kenlm.py made the file, with KenLM 0.3.0."""
     for case in json.loads((Path(__file__).parent / "kenlm.json").read_text(encoding="utf-8")):
         model = LanguageModel.train(case["train"], case["order"])
         assert {text: model.score(text) / math.log(10) for text in case["log10"]} == pytest.approx(

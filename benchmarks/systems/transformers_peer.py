@@ -50,7 +50,10 @@ def train(
     encoder: str, tags: list[str], sentences: Sentences, epoch_done: Callable[[], None], frozen: bool = False
 ) -> None:
     trainer = make_trainer(encoder, tags, sentences, train_sampling_strategy="sequential")
-    trainer.model.get_input_embeddings().requires_grad_(not frozen)
+    if frozen:
+        body = trainer.model.base_model
+        bottom = body.encoder.layer[: len(body.encoder.layer) // 3]
+        torch.nn.ModuleList([body.embeddings, *bottom]).requires_grad_(False)
     trainer.add_callback(reporting(epoch_done))
     trainer.train()
 
