@@ -29,6 +29,7 @@ READ = [Post(["some", "thing", "gonna"], ["something", "", "going to"]), Post(["
     [
         FILE,
         FILE.strip(),
+        FILE.replace(" ", "\xa0"),
         "\ufeff" + FILE.replace("\n", "\r\n"),
         FILE.replace("\t\n", "\n"),
         FILE.replace("\n", "\t\n"),

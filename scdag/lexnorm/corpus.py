@@ -55,7 +55,8 @@ def parse_norm(lines: Iterable[str], path: PathLike) -> Iterator[Post]:
             raise InputError(f"{path}:{number}: a token may have at most {MAX_TOKEN:,} characters")
         else:
             raw.append(token)
-            gold.append(rest[0] if rest else "")
+            form = rest[0] if rest else ""
+            gold.append(form if form == token else form.replace("\xa0", " "))
     if raw:
         yield Post(raw, gold, number + 1 - len(raw))
 
