@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from transformers import AutoConfig, AutoTokenizer
@@ -68,13 +69,14 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
         )
         for name in ("SpanMarker", PLAIN):  # slow, and they do not group by length: one mixed batch will do
             others[name] = others[name][0], [job | {"sentences": job["sentences"][::BATCHES]} for job in jobs]
+        del others["SpanMarker"][1][1:]  # it pads every sentence alike, so one language shows its rate
         failures = []
         for name, (system, its_jobs) in others.items():
             try:
                 rates[name] = [result["rate"] for result in measure(system, "train", its_jobs)]
             except Failed as failure:
                 failures.append(f"{name} {failure}.")
-        fastest = [max(column) for column in zip(*(rates[name] for name in PEERS if name in rates))]
+        fastest = [*map(max, zip_longest(*(rates[name] for name in PEERS if name in rates), fillvalue=0))]
         cells = {name: [f"{rate:.1f}" for rate in row] for name, row in rates.items()}
         ratios = {
             "Base / fastest peer": fastest,

@@ -63,6 +63,7 @@ def render(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
             progress_bar=False,
             stderr_file=sys.stderr,
             config=sockets,
+            extra_arguments=["--log-level=CRITICAL"],  # or the signal that ends a kernel may show as an error
         )
         del result.metadata.papermill["input_path"], result.metadata.papermill["output_path"]
         nbformat.write(result, draft)

@@ -46,7 +46,7 @@ PROFILES = {
         {
             "encoder": MINILM,
             "epochs": 1,
-            "epoch_size": 4800,
+            "epoch_size": 3200,
             "adapt_epochs": 1,
             "lr_gazetteer": 1e-2,
             "lr_classifier": 1e-2,
@@ -63,7 +63,7 @@ PROFILES = {
         {"encoder": MINILM, "epochs": 4},
         list(NORMALIZATION_SETS),
         {extra: ["hi"] for extra in ("readings", "components", "ingredients", "seeds", "larger")}
-        | {"neural": ["en"], "downstream": ["en"], "one head": ["multi"]},
+        | {"neural": ["de", "nl", "tr"], "downstream": ["en"], "one head": ["multi"]},
         notebooks={lang: ["01", "03", "04", "08"] for lang in ("bn", "de", "sv")} | {"multi": ["01", "04"]},
         outside_taggers=_OUTSIDE,
         translators=_TRANSLATORS,
@@ -80,7 +80,8 @@ PROFILES = {
             "fast": False,
         },
         list(NORMALIZATION_SETS),
-        dict.fromkeys(["readings", "components", "ingredients", "seeds", "neural", "downstream"], _ALL),
+        dict.fromkeys(["readings", "components", "ingredients", "seeds", "downstream"], _ALL)
+        | {"neural": list(NORMALIZATION_SETS)},
         outside_taggers=_OUTSIDE,
         translators=_TRANSLATORS,
     ),

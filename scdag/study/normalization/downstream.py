@@ -1,35 +1,29 @@
 """Whether normalizing first helps the NER tagger on noisy English."""
 
-from dataclasses import asdict
-
 from ...corpus import Sentence
 from ...lexnorm.normalizer import Normalizer
-from ...settings import Settings
+from ...settings import MINILM
 from ..cache import Task
 from ..runs import Job
 from ..study import Study
-from ..tiny import real_encoder
 from .data import NormData
-from .tasks import PLUS_CODE, TAGGER_CODE, Result
+from .tasks import PLUS_CODE, Result
 
 
 class Normalized(Task[Result]):
-    """The NER splits after the default normalizer. Tags belong to words, so none is split or merged."""
+    """The NER splits after `plus` without a tagger. Tags belong to words, so none is split or merged."""
 
-    def __init__(self, study: Study, english: NormData, settings: Settings) -> None:
-        identity = study.data.digest, english.digest, asdict(settings)
-        super().__init__("normalization, of the English NER data", identity, f"{PLUS_CODE} {TAGGER_CODE}")
-        self.splits, self.english, self.settings = study.data.scored, english, settings
+    def __init__(self, study: Study, english: NormData) -> None:
+        identity = study.data.digest, english.digest
+        super().__init__("normalization, of the English NER data", identity, PLUS_CODE)
+        self.splits, self.english = study.data.scored, english
 
     def work(self) -> tuple[str, float]:
-        return self.settings.encoder, 12 * self.english.tokens
+        return MINILM, 5 * self.english.tokens
 
     def compute(self) -> Result:
-        data, settings = self.english, asdict(real_encoder(self.settings))
-        del settings["method"], settings["head"]
-        normalizer = Normalizer.train(
-            data.train + data.dev, lang="en", clean_text=data.clean_lines(), **settings
-        )
+        posts, clean = self.english.train + self.english.dev, self.english.clean_lines()
+        normalizer = Normalizer.train(posts, lang="en", clean_text=clean, tagger=False)
         return {
             name: [
                 [form if len(form.split()) == 1 else word for word, form in zip(sentence.words, forms)]

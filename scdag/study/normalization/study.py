@@ -66,16 +66,23 @@ class NormalizationStudy(Report):
         opening = f"**{self.title('Data')}**, profile `{self.profile_name}`"
         return f"{opening}: {names}. The tagger is {self.encoder}.\n\n{self.notice}"
 
+    @property
+    def neural_sets(self) -> list[NormData]:
+        """Those that get neural models of their own."""
+        return [data for data in self.sets if data.lang in self.profile.extras.get("neural", [])]
+
     @cached_property
     def rivals(self) -> list[Rival]:
         size, rivals = self.size, []
         pooled = size if self.full_size else size._replace(steps=_POOLED_STEPS * size.steps)
         if len(self.sets) > 1:
             rivals.append(Rival(self.sets, None, size._replace(steps=1)))
-        for architecture in get_args(Architecture) * ("neural" in self.profile.extras):
-            rivals += [Rival([data], architecture, size) for data in self.sets]
+        for architecture in get_args(Architecture) * bool(self.neural_sets):
+            rivals += [Rival([data], architecture, size) for data in self.neural_sets]
             rivals += [Rival(self.sets, architecture, pooled)] * (len(self.sets) > 1)
-            rivals += [Rival([data], architecture, size, self.synthetic[data.lang]) for data in self.sets]
+            rivals += [
+                Rival([data], architecture, size, self.synthetic[data.lang]) for data in self.neural_sets
+            ]
         return rivals
 
     @cached_property
@@ -83,10 +90,9 @@ class NormalizationStudy(Report):
         english = next((data for data in self.sets if data.lang == "en"), None)
         if english is None or "downstream" not in self.profile.extras:
             return None
-        study = Study(
-            "en", self.profile_name, "sample" if self.is_sample else "real", self.offline, **self.overrides
-        )
-        return study, Downstream(study, Normalized(study, english, self.taggings["en"].settings))
+        budget = ({} if self.full_size or self.is_sample else {"epochs": 1}) | self.overrides
+        study = Study("en", self.profile_name, "sample" if self.is_sample else "real", self.offline, **budget)
+        return study, Downstream(study, Normalized(study, english))
 
     def tasks(self) -> list[Task[Any]]:
         last = [self.downstream[1]] if self.downstream else []

@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
 from statistics import fmean
 
 import numpy as np
@@ -103,7 +104,8 @@ def table_1(study: NormalizationStudy) -> Table:
 
 
 def architectures(study: NormalizationStudy, dev: Outputs) -> Table:
-    first = "CSMT, per language"
+    first, everywhere, study = "CSMT, per language", len(study.sets), copy(study)
+    study.sets = study.neural_sets or study.sets
     dev = dev | {first: dev[PLAIN], "CSMT, single tokens": dev["Single tokens"]}
     neural = [
         f"{model}, {way}" for model in ("C-RNN", "C-TRF") for way in ("per language", "pooled", "full BT")
@@ -111,7 +113,11 @@ def architectures(study: NormalizationStudy, dev: Outputs) -> Table:
     rows = _compared(study, dev, [first, "CSMT, single tokens", "CSMT, pooled", *neural], {})
     if ran := [name for name in neural if name in dev]:
         best = max(ran, key=lambda name: fmean(measured(study, "dev", dev[name]).values()))
-        claimed = min(fmean(paper.DEV[first].values()) - fmean(paper.DEV[name].values()) for name in neural)
+        claimed = min(
+            fmean(paper.DEV[first][data.lang] - paper.DEV[name][data.lang] for data in study.sets)
+            for name in neural
+            if "BT" not in name  # the paper has none for Danish
+        )
         study.finding("smt", gain(study, "dev", dev, first, best), claimed)
     size = study.size
     note = "The neural models have the paper's sizes." if study.full_size else (
@@ -123,7 +129,7 @@ def architectures(study: NormalizationStudy, dev: Outputs) -> Table:
         "architectures",
         "Tables 2, 8 and 10: dev accuracy by architecture",
         [*rows, _as_is(study)],
-        note * bool(ran),
+        note * bool(ran) + f" Pooled models learn from all {everywhere} data sets." * (everywhere > 1),
     )
 
 
@@ -249,4 +255,9 @@ def downstream(study: NormalizationStudy) -> Table:
                     "Gain": str(lead),
                 }
             )
-    return study.table("downstream", title, rows, f"Base with Softmax, {ner.budget}. {INTERVALS}")
+    return study.table(
+        "downstream",
+        title,
+        rows,
+        f"The normalizer is plus without its tagger. NER is Base with Softmax, {ner.budget}. {INTERVALS}",
+    )
