@@ -165,9 +165,8 @@ class Summary(Report):
 
     def write_page(self) -> str:
         """The published profile's page is the front page of all results."""
-        page = (
-            self.root.parent if self.folder == self.root.parent / "cpu" / "summary" else self.folder
-        ) / "README.md"
+        published = self.folder == self.root.parent / "cpu" / "summary"
+        page = (self.root.parent if published else self.folder) / "README.md"
 
         def link(path: Path) -> str:
             return Path(os.path.relpath(path, page.parent)).as_posix()
@@ -184,6 +183,7 @@ class Summary(Report):
             "`notebooks/10_summary.ipynb` writes this page from the scores of the profile "
             f"`{self.profile_name}`. [scores.csv]({link(self.root / 'scores.csv')}) has every NER run; its "
             "`seconds` are wall time on a busy machine, and no benchmark.\n",
+            *["See [what has been run](../docs/study.md#what-has-been-run).\n"] * published,
             *shown(self.folder, "table_4.md table_4.png claims.md claims.png beyond.md"),
         ]
         for name, folder in self.folders.items():
