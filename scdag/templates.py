@@ -32,7 +32,8 @@ def confirmed(templates: Sequence[Sentence], tagger: str) -> list[Sentence]:
     for template, found in zip(ordered, classifier([" ".join(t.words) for t in ordered], batch_size=_BATCH)):
         text = " ".join(template.words)
         theirs = [
-            (len(text[: entity["start"]].split()), len(text[: entity["end"]].split())) for entity in found
+            (len(text[: int(entity["start"])].split()), len(text[: int(entity["end"])].split()))
+            for entity in found
         ]
         if theirs == [span[:2] for span in template.spans]:
             kept.append(template)

@@ -18,7 +18,7 @@ from .paper import ENCODERS
 from .tasks import BackTranslation, Faithful, Plus, Rival, Tagging
 
 Outputs = dict[str, dict[str, list[list[str]]]]  # by system, then by data set
-_POOLED_STEPS = 6  # times as many as one language gets, in the reduced size
+_POOLED_STEPS = 3  # times as many as one language gets, in the reduced size
 
 
 class NormalizationStudy(Report):
