@@ -28,6 +28,10 @@ class NormData:
         return Casing.of(self.lang)
 
     @property
+    def official_train(self) -> list[Post]:
+        return self.train + self.dev * self.own_dev
+
+    @property
     def tokens(self) -> int:
         return sum(len(post.raw) for post in self.train)
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, get_args
 
 from ...files import MissingData
 from ...lexnorm.neural import PAPER, REDUCED, Architecture
+from ...lexnorm.scoring import most_frequent_replacement
 from ...lexnorm.transformations import tagger_settings
 from ...settings import Settings, convert
 from ...sources.multilexnorm import LANGUAGES
@@ -104,6 +105,11 @@ class NormalizationStudy(Report):
         for lang, task in [*self.faithful.items(), *self.plus.items()]:
             for system, posts in task.result().get(split, {}).items():
                 outputs.setdefault(system, {})[lang] = posts
+        if split == "test":
+            outputs["Most frequent replacement"] = {
+                data.lang: most_frequent_replacement(data.official_train, [post.raw for post in data.test])
+                for data in self.sets
+            }
         for rival in self.rivals * (split == "dev"):
             outputs.setdefault(rival.row, {}).update(rival.result())
         clear_progress()

@@ -80,7 +80,7 @@ def _as_is(study: NormalizationStudy) -> dict[str, str]:
 def table_1(study: NormalizationStudy) -> Table:
     rows = []
     for data in study.sets:
-        official = data.train + data.dev * data.own_dev
+        official = data.official_train
         train, dev = (score(posts, [post.gold for post in posts]) for posts in (official, data.dev))
         forms = [form for post in official for form in post.gold]
         rows.append(
@@ -217,16 +217,10 @@ def write_scores(study: NormalizationStudy, **outputs: Outputs) -> None:
         for data in study.sets:
             for split, systems in outputs.items():
                 for system, by_set in systems.items():
-                    scores = score(getattr(data, split), by_set[data.lang])
-                    writer.writerow(
-                        [
-                            data.lang,
-                            system,
-                            split,
-                            round(scores.accuracy, 4),
-                            scores.err and round(scores.err, 4),
-                        ]
-                    )
+                    if data.lang in by_set:
+                        scores = score(getattr(data, split), by_set[data.lang])
+                        figures = round(scores.accuracy, 4), scores.err and round(scores.err, 4)
+                        writer.writerow([data.lang, system, split, *figures])
 
 
 def downstream(study: NormalizationStudy) -> Table:
