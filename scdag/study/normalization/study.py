@@ -102,14 +102,14 @@ class NormalizationStudy(Report):
     def outputs(self, split: str) -> Outputs:
         """Of every system that tags `dev` or `test`. It trains what is missing."""
         outputs: Outputs = {}
-        for lang, task in [*self.faithful.items(), *self.plus.items()]:
-            for system, posts in task.result().get(split, {}).items():
-                outputs.setdefault(system, {})[lang] = posts
         if split == "test":
             outputs["Most frequent replacement"] = {
                 data.lang: most_frequent_replacement(data.official_train, [post.raw for post in data.test])
                 for data in self.sets
             }
+        for lang, task in [*self.faithful.items(), *self.plus.items()]:
+            for system, posts in task.result().get(split, {}).items():
+                outputs.setdefault(system, {})[lang] = posts
         for rival in self.rivals * (split == "dev"):
             outputs.setdefault(rival.row, {}).update(rival.result())
         clear_progress()

@@ -14,7 +14,7 @@ from ...lexnorm.corpus import Post
 from ...lexnorm.faithful import Setup, constrained, set_up
 from ...lexnorm.neural import Architecture, NeuralNormalizer, Size
 from ...lexnorm.reranking import Reranker, by_post
-from ...lexnorm.scoring import most_frequent_replacement, score
+from ...lexnorm.scoring import score
 from ...lexnorm.smt import Translator
 from ...lexnorm.transformations import chances, chances_out_of_fold, train_tagger
 from ...settings import MINILM, Settings
@@ -135,9 +135,10 @@ class Faithful(Task[Result]):
             "Submission 2": (again[chosen], 1),
             "Submission 2, more tuned on dev": (again[best], lean),
         }
-        test = {"Most frequent replacement": most_frequent_replacement(data.train, _raw(data.test))}
-        for name, (system, its_lean) in finals.items():
-            test[name] = self._constrained(system, data.test, self.tagging.kinds("test", its_lean))
+        test = {
+            name: self._constrained(system, data.test, self.tagging.kinds("test", its_lean))
+            for name, (system, its_lean) in finals.items()
+        }
         return {"dev": dev, "test": test, "chosen": chosen}
 
     def _constrained(self, system: Translator, posts: list[Post], kinds: list[list[str]]) -> list[list[str]]:
