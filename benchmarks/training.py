@@ -10,7 +10,7 @@ from typing import Any
 
 from transformers import AutoConfig, AutoTokenizer
 
-from scdag import Sentence, Settings, write_conll
+from scdag import Sentence, write_conll
 from scdag.corpus import labels_of
 from scdag.pieces import Splitter
 from scdag.study.data import load_data
@@ -52,9 +52,7 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
                 * config.hidden_size
                 * (4 * config.hidden_size + 2 * config.intermediate_size)
             )
-            frozen = int(Settings.frozen * config.num_hidden_layers) / config.num_hidden_layers
-            a_piece = (6 - 4 * frozen) * weights  # a frozen layer has no backward pass
-            operations.append(a_piece * sum(len(window.ids) for window in windows) / len(chosen))
+            operations.append(6 * weights * sum(len(window.ids) for window in windows) / len(chosen))
         # Each of ours is timed next to its partner, because a shared machine's speed drifts.
         full = [job | {"gazetteer": str(FOLDER / f"{lang}.npz")} for job, lang in zip(jobs, languages)]
         ours = measure("ours", "train", [job for pair in zip(jobs, full) for job in pair])
@@ -63,10 +61,6 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
             FULL: [result["rate"] for result in ours[1::2]],
         }
         others = {name: (system, jobs) for name, system in PEERS.items()} | {PLAIN: ("plain", jobs)}
-        others["Trainer with the same parts frozen"] = (
-            "transformers_peer",
-            [j | {"frozen": True} for j in jobs],
-        )
         for name in ("SpanMarker", PLAIN):  # slow, and they do not group by length: one mixed batch will do
             others[name] = others[name][0], [job | {"sentences": job["sentences"][::BATCHES]} for job in jobs]
         del others["SpanMarker"][1][1:]  # it pads every sentence alike, so one language shows its rate

@@ -34,23 +34,24 @@ def dropout(x: Tensor, rate: float) -> Tensor:
     return x * _mask_pool(rate, x.dtype)[start : start + x.numel()].view_as(x)
 
 
-def joined(*linears: nn.Linear) -> Projection:
+def joined(*layers: nn.Linear, linear: Callable[[Tensor, Tensor, Tensor], Tensor] = F.linear) -> Projection:
     """Linear layers with one input, as one matrix product."""
-    if len(linears) == 1:
-        return linears[0]
-    return lambda x: F.linear(x, torch.cat([f.weight for f in linears]), torch.cat([f.bias for f in linears]))
+    if len(layers) == 1:
+        return lambda x: linear(x, layers[0].weight, layers[0].bias)
+    return lambda x: linear(x, torch.cat([f.weight for f in layers]), torch.cat([f.bias for f in layers]))
 
 
-def attend(qkv: Tensor, bias: Tensor, heads: int) -> Tensor:
+def attend(qkv: Tensor, bias: Tensor, heads: int, rate: float) -> Tensor:
     """Self-attention from [B, T, 3D] to [B * T, D]. `bias` [B, H, 1, T] is -inf on padding."""
     parts = qkv.unflatten(2, (3, heads, -1)).unbind(2)
     query, key, value = (x.transpose(1, 2) for x in parts)  # [B, H, T, d]
     if qkv.is_cpu:  # on sentences, the fused kernel takes twice as long forward and ten times backward
         scale = query.shape[-1] ** -0.5
         scores = torch.baddbmm(bias.flatten(0, 1), query.flatten(0, 1), key.flatten(0, 1).mT, alpha=scale)
-        mixed = (scores.float().softmax(-1).to(value.dtype) @ value.flatten(0, 1)).view(value.shape)
+        shares = dropout(scores.float().softmax(-1).to(value.dtype), rate)
+        mixed = (shares @ value.flatten(0, 1)).view(value.shape)
     else:
-        mixed = F.scaled_dot_product_attention(query, key, value, bias)
+        mixed = F.scaled_dot_product_attention(query, key, value, bias, rate)
     return mixed.transpose(1, 2).flatten(2).flatten(0, 1)
 
 
@@ -85,8 +86,8 @@ class Block(NamedTuple):
 class Grid:
     """Only attention needs the [B, T] grid. The dense layers see the N real pieces, end to end."""
 
-    def __init__(self, mask: Tensor, heads: int) -> None:
-        self.mask, self.heads = mask, heads
+    def __init__(self, mask: Tensor, heads: int, rate: float = 0) -> None:
+        self.mask, self.heads, self.rate = mask, heads, rate
         self.real = mask.flatten().nonzero().squeeze(1)
         self.full = len(self.real) == mask.numel()
         self.nearest_real = mask.flatten().cumsum(0) - 1
@@ -101,13 +102,13 @@ class Grid:
 
     def attend(self, qkv: Tensor) -> Tensor:
         self.bias = self.bias.to(qkv.dtype)
-        return self.pack(attend(self.unpack(qkv), self.bias, self.heads))
+        return self.pack(attend(self.unpack(qkv), self.bias, self.heads, self.rate))
 
 
 class Lexicon(nn.Module):
-    """What training learns of each piece that it meets, in place of an update to the word embeddings.
+    """What training adds to the embedding of each piece that it meets.
 
-    It is added above the frozen layers, so no gradient has to pass through them.
+    The other rows would get no gradient, and they are most of a multilingual encoder's weights.
     """
 
     pieces: Tensor
@@ -119,11 +120,11 @@ class Lexicon(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         rows = torch.searchsorted(self.pieces, ids) % len(self.pieces)
-        return F.embedding(rows, self.offsets) * (self.pieces[rows] == ids)[:, None]
+        return F.embedding(rows, self.offsets) * (self.pieces[rows] == ids)[..., None]
 
 
 class Encoder(nn.Module):
-    def __init__(self, model: Any, rate: float = 0.1, fast: bool = True, frozen: float = 0.0) -> None:
+    def __init__(self, model: Any, rate: float = 0.1, fast: bool = True) -> None:
         super().__init__()
         self.model, self.rate, self.width = model, rate, model.config.hidden_size
         config = model.config
@@ -134,14 +135,13 @@ class Encoder(nn.Module):
         )
         layers = model.encoder.layer if fast and known else []
         self.blocks: Sequence[Layer] = [*map(Block.of, layers)]
-        self.frozen = int(frozen * len(layers))
+        self.suits_int8 = bool(layers) and config.hidden_act == "gelu"
         self.lexicon: Lexicon | None = None
         for module in model.modules():
             if isinstance(module, nn.Dropout):
                 module.p = rate
         if layers:
-            nn.ModuleList([model.embeddings, *layers[: self.frozen]]).requires_grad_(False)
-            model.embeddings.dropout.p = 0
+            model.get_input_embeddings().requires_grad_(False)
 
     def add_lexicon(self, pieces: Tensor) -> None:
         if self.blocks:  # the stock forward pass trains the embeddings themselves
@@ -150,7 +150,7 @@ class Encoder(nn.Module):
     def forward(self, ids: Tensor, mask: Tensor, hints: Tensor | None = None) -> Tensor:
         """States [B, T, D] of the pieces [B, T]. Those at padding mean nothing.
 
-        `hints` [B, T, D] are added to what the first trained layer reads.
+        `hints` [B, T, D] are added to what the first layer reads.
         """
         if not self.blocks:
             if hints is None:
@@ -158,19 +158,18 @@ class Encoder(nn.Module):
             embedded = self.model.get_input_embeddings()(ids)
             embedded = embedded + hints[..., : embedded.shape[2]]  # ELECTRA's and ALBERT's are narrower
             return self.model(inputs_embeds=embedded, attention_mask=mask.long()).last_hidden_state
-        grid = Grid(mask, self.model.config.num_attention_heads)
-        x = self.below(ids, grid)  # [N, D]
+        grid = Grid(mask, self.model.config.num_attention_heads, self.rate if self.training else 0)
+        x = self.embed(ids, grid)  # [N, D]
         if hints is not None:
             x = x + grid.pack(hints.flatten(0, 1))
-        for block in self.blocks[self.frozen :]:
-            x = block(x, grid.attend, self.rate if self.training else 0)
+        for block in self.blocks:
+            x = block(x, grid.attend, grid.rate)
         return grid.unpack(x)
 
-    def below(self, ids: Tensor, grid: Grid) -> Tensor:
-        """The embeddings, the frozen layers and the lexicon."""
-        x = grid.pack(self.model.embeddings(input_ids=ids).flatten(0, 1))
-        if torch.is_autocast_enabled(x.device.type):
-            x = x.to(torch.get_autocast_dtype(x.device.type))
-        for block in self.blocks[: self.frozen]:
-            x = block(x, grid.attend, 0)
-        return x if self.lexicon is None else x + self.lexicon(grid.pack(ids.flatten())).to(x.dtype)
+    def embed(self, ids: Tensor, grid: Grid) -> Tensor:
+        words = self.model.get_input_embeddings()(ids)
+        if self.lexicon is not None:
+            words = words + self.lexicon(ids)
+        x = grid.pack(self.model.embeddings(inputs_embeds=words).flatten(0, 1))
+        device = x.device.type
+        return x.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else x

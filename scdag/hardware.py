@@ -14,6 +14,7 @@ _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 class Hardware(NamedTuple):
     device: torch.device
     dtype: torch.dtype
+    trains_in_int8: bool = False  # the matrix products of the fast path; all else is in `dtype`
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
@@ -48,9 +49,12 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
         device = available[0]
     elif device not in available:
         raise InputError(f"device {device!r} is not available; this machine has: {', '.join(available)}")
-    if precision == "auto" and device == "cuda":
+    # Without VNNI, torch's int8 product is a plain loop. With AMX, bf16 is too fast for the rounding to pay.
+    int8 = device == "cpu" and cpu_has("avx512_vnni")
+    int8 &= precision == "int8" or (precision == "auto" and not cpu_has("amx_bf16"))
+    if precision not in _DTYPES and device == "cuda":
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    elif precision == "auto":
+    elif precision not in _DTYPES:
         # Without its own instructions, bf16 is slower than fp32.
         precision = "bf16" if device == "cpu" and cpu_has("avx512_bf16", "amx_bf16") else "fp32"
-    return Hardware(torch.device(device), _DTYPES[precision])
+    return Hardware(torch.device(device), _DTYPES[precision], int8)

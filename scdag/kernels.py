@@ -1,54 +1,80 @@
 """What stands between a layer's int8 products, as loops that finish each row while it is in the cache."""
 
 import math
+from collections.abc import Callable
+from statistics import NormalDist
 
 import numpy as np
 from numba import njit
 from numpy.polynomial import Polynomial
 
-_kernel = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
+kernel = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 
-# GELU is x * Phi(x). Within the reach, (Phi(x) - 1/2) / x is a polynomial in x * x; beyond it, Phi is level.
+TINY_SIZE = np.int32(1 << 27)  # so that a row of zeros has a step too
 _REACH = np.float32(4)
-_POINTS = _REACH * np.cos(np.linspace(0, math.pi / 2, 200, endpoint=False))
-_FIT = Polynomial.fit(_POINTS**2, [math.erf(x / 2**0.5) / (2 * x) for x in _POINTS], 7, w=_POINTS)
-_TERMS = tuple(_FIT.convert().coef[::-1].astype(np.float32))
 
 
-@_kernel
-def _gelu(x: np.float32) -> np.float32:
+def _terms(rise: Callable[[float], float]) -> tuple[np.float32, ...]:
+    """Of the polynomial in x * x that is `rise(x) / x` within the reach."""
+    points = _REACH * np.cos(np.linspace(0, math.pi / 2, 200, endpoint=False))
+    fit = Polynomial.fit(points**2, [rise(x) / x for x in points], 7, w=points)
+    return tuple(fit.convert().coef[::-1].astype(np.float32))
+
+
+# GELU is x * Phi(x). Both Phi and GELU's slope rise from 0 to 1, through one half, and are then level.
+_PHI = _terms(lambda x: NormalDist().cdf(x) - 0.5)
+_SLOPE = _terms(lambda x: NormalDist().cdf(x) - 0.5 + x * NormalDist().pdf(x))
+
+
+@kernel
+def _rising(x: np.float32, terms: tuple[np.float32, ...]) -> np.float32:
     near = min(max(x, -_REACH), _REACH)
     ratio = np.float32(0)
-    for place in range(len(_TERMS)):
-        ratio = ratio * near * near + _TERMS[place]
-    return max(x, -_REACH) * (np.float32(0.5) + near * ratio)
+    for place in range(len(terms)):
+        ratio = ratio * near * near + terms[place]
+    return np.float32(0.5) + near * ratio
 
 
-@_kernel
+@kernel
+def gelu_of(x: np.float32) -> np.float32:
+    return max(x, -_REACH) * _rising(x, _PHI)
+
+
+@kernel
+def slope_of(x: np.float32) -> np.float32:
+    return _rising(x, _SLOPE)
+
+
+@kernel
+def size_of(x: np.float32) -> np.int32:
+    """Sizes compare as their bits do, and a maximum of integers is vectorized."""
+    return np.int32(np.float32(x).view(np.int32) & 0x7FFFFFFF)
+
+
+@kernel
 def encode(
     x: np.ndarray, gain: np.ndarray, shift: np.ndarray, steps: np.ndarray, gelu: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """`x * steps * gain + shift`, through GELU if asked, as bytes around 128 and a step for each row."""
     codes, new_steps = np.empty(x.shape, np.uint8), np.empty(len(x), np.float32)
     row = np.empty(x.shape[1], np.float32)
-    bits = row.view(np.int32)  # sizes compare as their bits do, and a maximum of integers is vectorized
     for i in range(len(x)):
         source, step, target = x[i], steps[i], codes[i]
         for j in range(len(row)):
             row[j] = source[j] * step * gain[j] + shift[j]
         if gelu:
             for j in range(len(row)):
-                row[j] = _gelu(row[j])
-        peak = np.int32(1 << 28)  # a tiny size, so that a row of zeros has a step too
+                row[j] = gelu_of(row[j])
+        peak = TINY_SIZE
         for j in range(len(row)):
-            peak = max(peak, np.int32(bits[j] & 0x7FFFFFFF))
+            peak = max(peak, size_of(row[j]))
         new_steps[i] = step = np.int32(peak).view(np.float32) / np.float32(127)
         for j in range(len(row)):
             target[j] = np.int32(row[j] / step + np.float32(128.5))
     return codes, new_steps
 
 
-@_kernel
+@kernel
 def add_and_norm(
     x: np.ndarray,
     sums: np.ndarray,

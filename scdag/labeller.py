@@ -39,7 +39,7 @@ class Labeller:
         self.hardware = choose_hardware(settings.device, settings.precision)
         if self.hardware.device.type == "cpu":  # where the fused kernel's backward pass is slow
             encoder.set_attn_implementation("eager")
-        wrapped = Encoder(encoder, settings.dropout, settings.fast, settings.frozen)
+        wrapped = Encoder(encoder, settings.dropout, settings.fast)
         self.model = (PlusModel if settings.method == "plus" else Model)(wrapped, len(labels), settings)
         self.model.to(self.hardware.device).eval()
         positions = getattr(encoder.config, "max_position_embeddings", 512) - 2  # RoBERTa reserves two

@@ -16,15 +16,19 @@ from .kernels import add_and_norm, encode
 
 @torch.no_grad()
 def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) -> None:
-    int8 = bool(encoder.blocks) and encoder.model.config.hidden_act == "gelu" and int8_pays(hardware)
-    if precision == "int8" and not int8:
-        raise InputError("int8 needs a BERT-family encoder with GELU and a CPU with VNNI instructions")
-    if int8 and precision in ("auto", "int8"):
+    if precision == "int8":
+        require_int8(encoder, hardware)
+    if precision in ("auto", "int8") and encoder.suits_int8 and int8_pays(hardware):
         typical = _typical_inputs(encoder)
         encoder.blocks = [Int8Block(layer, typical, hardware.dtype) for layer in encoder.model.encoder.layer]
     elif encoder.blocks:
         cast = partial(_cast, hardware.dtype)
         encoder.blocks = [Block.of(layer, cast) for layer in encoder.model.encoder.layer]
+
+
+def require_int8(encoder: Encoder, hardware: Hardware) -> None:
+    if not (encoder.suits_int8 and int8_pays(hardware)):
+        raise InputError("int8 needs a BERT-family encoder with GELU and a CPU with VNNI instructions")
 
 
 def int8_pays(hardware: Hardware) -> bool:

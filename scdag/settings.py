@@ -11,8 +11,7 @@ MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 Method = Literal["base", "integration", "scdag", "plus"]
 HeadName = Literal["softmax", "crf", "span"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
-Precision = Literal["auto", "fp32", "bf16", "fp16"]
-TaggingPrecision = Literal["auto", "int8", "fp32", "bf16", "fp16"]
+Precision = Literal["auto", "int8", "fp32", "bf16", "fp16"]
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,11 @@ class Settings:
     batch_size: int = 32
     accumulate: int = 1  # passes that a batch is split into, to save memory
     lr_encoder: float | None = None  # None: by the encoder's width
-    lr_lexicon: float = 2e-2
     lr_gazetteer: float = 2e-3
     lr_classifier: float = 2e-3
     warmup: float = 0.08
     dropout: float = 0.1
-    fast: bool = True  # False: the stock forward pass, with every piece kept and every parameter trained
-    frozen: float = 0.34  # the share of the layers, from the bottom, that the fast path leaves as they are
+    fast: bool = True  # False: the stock forward pass, with every piece kept, and no int8
     hide: float = 0.25  # plus: how often a training sentence goes without one kind of evidence
     typos: float = 0.04  # plus: the share of training words that get a typing error, anew in each epoch
     seed: int = 0
@@ -52,7 +49,7 @@ class Settings:
         for name in ("epochs", "epoch_size", "batch_size", "accumulate"):
             if getattr(self, name) == 0:
                 raise InputError(f"{name} must be at least 1")
-        for name in ("warmup", "dropout", "frozen", "hide", "typos"):
+        for name in ("warmup", "dropout", "hide", "typos"):
             if getattr(self, name) >= 1:
                 raise InputError(f"{name} must be below 1")
         if self.tuned_epochs >= (self.epochs or 4):

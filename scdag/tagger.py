@@ -15,7 +15,7 @@ from .metrics import Scores, score_spans
 from .names import Names
 from .quantize import prepare_for_tagging
 from .segment import Conventions, Segment, spaced_out
-from .settings import Device, TaggingPrecision, convert
+from .settings import Device, Precision, convert
 from .storage import load_model, save_model
 from .tags import Span, to_tags
 from .text import Entity
@@ -35,13 +35,10 @@ class Tagger:
             prepare_for_tagging(member.model.encoder, member.hardware, precision)
 
     @classmethod
-    def load(
-        cls, source: PathLike, device: Device = "auto", precision: TaggingPrecision = "auto"
-    ) -> "Tagger":
+    def load(cls, source: PathLike, device: Device = "auto", precision: Precision = "auto") -> "Tagger":
         """Opens a saved model, from a folder or by its Hub name."""
-        convert("precision", precision, TaggingPrecision)
-        floats = "auto" if precision == "int8" else precision
-        return cls(*load_model(source, device=device, precision=floats), precision)
+        convert("precision", precision, Precision)
+        return cls(*load_model(source, device=device, precision=precision), precision)
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         save_model(self._members, self.conventions, folder, overwrite)

@@ -17,12 +17,14 @@ from tqdm import tqdm
 from .corpus import Sentence, labels_of, tag_numbers
 from .encoder import Encoder
 from .files import InputError, atomic
+from .int8_training import train_in_int8
 from .labeller import Inputs, Knowledge, Labeller
 from .metrics import score_spans
 from .model import at_words
 from .optimizer import AdamW, schedule
 from .pieces import Batch, Window
 from .pretrained import load_pretrained
+from .quantize import require_int8
 from .settings import Settings
 
 W = TypeVar("W", bound=tuple[Any, ...])
@@ -63,6 +65,10 @@ class Trainer:
         labels = labels_of(sentences)
         self.labeller = Labeller(*load_pretrained(settings.encoder), labels, knowledge, settings)
         self.model, self.hardware = self.labeller.model, self.labeller.hardware
+        if settings.precision == "int8":
+            require_int8(self.model.encoder, self.hardware)
+        if self.hardware.trains_in_int8:
+            train_in_int8(self.model.encoder)
         self.inputs = self.prepare()
         self.tags = np.array(tag_numbers(sentences, labels))
         self.targets = self.model.head.targets(self.tags)
@@ -193,8 +199,6 @@ class Trainer:
             for weight in part.parameters()
             if weight.requires_grad and (name in parts or not parts)
         }
-        if (lexicon := self.model.encoder.lexicon) is not None and lexicon.offsets in rates:
-            rates[lexicon.offsets] = settings.lr_lexicon
         if not (self.model.encoder.blocks and self.hardware.dtype == torch.bfloat16):
             return AdamW(rates)
         dense = [layer.weight for layer in self.model.encoder.modules() if isinstance(layer, nn.Linear)]

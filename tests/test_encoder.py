@@ -33,21 +33,23 @@ def test_the_fast_path_equals_the_stock_forward(model_type, lengths):
     assert encoder.blocks
     ours, stock = encoder(ids, mask)[mask], model(input_ids=ids, attention_mask=mask.long())[0][mask]
     torch.testing.assert_close(ours, stock, atol=1e-5, rtol=1e-4)
-    weights, direction = list(model.encoder.parameters()), torch.randn_like(ours)
+    weights = [w for name, w in model.named_parameters() if w.requires_grad and "pooler" not in name]
+    direction = torch.randn_like(ours)
     gradients = (torch.autograd.grad(states, weights, direction) for states in (ours, stock))
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 
-def test_the_lexicon_moves_only_its_own_pieces_and_frozen_layers_stay():
-    model = small("bert")
-    encoder, ids = Encoder(model, rate=0, frozen=0.5), torch.tensor([[7, 9], [8, 49]])
-    before = encoder(ids, ids > 0)
-    encoder.add_lexicon(torch.tensor([7, 20]))
-    encoder(ids, ids > 0)[..., 0].sum().backward()
-    assert [bool(row.any()) for row in encoder.lexicon.offsets.grad] == [True, False]
-    assert [layer.output.dense.weight.grad is None for layer in model.encoder.layer] == [True, False]
-    torch.nn.init.normal_(encoder.lexicon.offsets)
-    assert [*map(torch.equal, before, encoder(ids, ids > 0))] == [False, True]
+def test_the_lexicon_gets_the_gradient_of_the_embeddings_own_rows():
+    stock, ids = Encoder(small("roberta"), rate=0, fast=False), torch.tensor([[7, 9, 7], [8, 49, 20]])
+    fast = Encoder(small("roberta"), rate=0)
+    fast.add_lexicon(torch.tensor([7, 20, 30]))
+    for encoder in (stock, fast):
+        encoder(ids, ids > 0)[..., 0].sum().backward()
+    rows = stock.model.get_input_embeddings().weight.grad[fast.lexicon.pieces]
+    torch.testing.assert_close(fast.lexicon.offsets.grad, rows, atol=1e-4, rtol=1e-3)
+    before = fast(ids, ids > 0)
+    torch.nn.init.normal_(fast.lexicon.offsets[:1])
+    assert [*map(torch.equal, before, fast(ids, ids > 0))] == [False, True]
 
 
 def test_an_unknown_encoder_trains_and_tags_through_its_own_forward(tiny, english, tmp_path):

@@ -8,7 +8,7 @@ from scdag import InputError, Sentence, write_conll
 from scdag.corpus import format_conll
 from scdag.sources.multiconer import LANGUAGES, split_path
 from scdag.sources.sample import sample_names, sample_sentences
-from scdag.study import cache, experiments, model_tables, runs, trunk
+from scdag.study import cache, experiments, model_tables, records, runs, trunk
 from scdag.study.data import load_data
 from scdag.study.presenting import Table
 from scdag.study.scoring import Difference, Seen, paired_bootstrap, summarize
@@ -110,6 +110,20 @@ def test_runs_are_cached_by_settings_data_and_code(monkeypatch, write):
     assert len({one.path for one in [*jobs, job()]}) == 5
 
 
+def test_kept_predictions_stand_in_for_a_lost_cache_until_the_code_changes(monkeypatch, tmp_path):
+    study = Study("en", "smoke", epochs=1)
+    first = study.run(study.job("base", "softmax"))
+    monkeypatch.setenv("SCDAG_CACHE", str(tmp_path / "fresh"))
+    assert not study.job("base", "softmax").path.exists()
+    records.reuse(study.root)
+    assert study.job("base", "softmax").run() == first
+    monkeypatch.setattr(cache, "code_digest", lambda _: "edited")
+    edited = study.job("base", "softmax")
+    assert not edited.path.exists()
+    study.run(edited)
+    assert [path.name.endswith(edited.path.name) for path in study.root.glob("predictions/*")] == [True]
+
+
 def test_ablations_get_equal_updates_on_different_data():
     trainers = [job.trainer() for job in experiments.augmentation(Study("en", "smoke", epochs=1)).values()]
     assert len({trainer.epochs * trainer.steps_an_epoch for trainer in trainers}) == 1
@@ -126,7 +140,7 @@ def test_a_fold_has_no_say_in_its_own_model():
 
 def test_a_trunks_remembered_states_are_those_of_the_whole_encoder(monkeypatch):
     monkeypatch.setattr(trunk, "TOP_LAYERS", 1)
-    study = Study("en", "smoke", epochs=1, precision="fp32", frozen=0)
+    study = Study("en", "smoke", epochs=1, precision="fp32")
     whole, words = study.job("base", "softmax").trainer().fit(), [s.words for s in study.data.dev]
     short = study.job("base", "softmax").trainer().labeller
     trunk.on_trunk("test", trunk.tuned_weights(whole.model.encoder))(short.model.encoder)

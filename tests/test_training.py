@@ -103,16 +103,10 @@ def test_a_batch_gives_what_its_sentences_give_alone(make, head, fusion):
 
 
 def test_each_part_has_its_learning_rate(make):
-    trainer = make(lr_encoder=0.1, lr_gazetteer=0.2, lr_classifier=0.3, lr_lexicon=0.4)
+    trainer = make(lr_encoder=0.1, lr_gazetteer=0.2, lr_classifier=0.3)
     rate = {weight: group["lr"] for group in trainer.optimizer.param_groups for weight in group["params"]}
     rates = {(name.split(".")[0], rate[w]) for name, w in trainer.model.named_parameters() if w in rate}
-    assert rates == {
-        ("encoder", 0.1),
-        ("encoder", 0.4),
-        ("gazetteer", 0.2),
-        ("head", 0.3),
-        ("adaptation", 0.3),
-    }
+    assert rates == {("encoder", 0.1), ("gazetteer", 0.2), ("head", 0.3), ("adaptation", 0.3)}
     assert trainer.model.encoder.model.get_input_embeddings().weight not in rate
     stock = make(fast=False)
     assert set(stock.optimizer.masters) == set(stock.model.parameters())
@@ -146,9 +140,11 @@ def test_accumulation_gives_the_same_gradient(make, monkeypatch):
     torch.testing.assert_close(*gradients)
 
 
-@pytest.mark.parametrize("stop", [1, 2, 5])
-def test_an_interrupted_run_ends_exactly_like_a_whole_one(make, english, monkeypatch, tmp_path, stop):
-    options = {"held_out": english[:9], "head": "crf", "epochs": 3, "tuned_epochs": 1, "precision": "bf16"}
+@pytest.mark.parametrize(("stop", "precision"), [(1, "bf16"), (2, "auto"), (5, "bf16")])
+def test_an_interrupted_run_ends_exactly_like_a_whole_one(
+    make, english, monkeypatch, tmp_path, stop, precision
+):
+    options = {"held_out": english[:9], "head": "crf", "epochs": 3, "tuned_epochs": 1, "precision": precision}
     whole, broken, resumed = (make(**options) for _ in range(3))
     whole.fit()
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", -1)

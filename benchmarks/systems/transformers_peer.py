@@ -46,14 +46,8 @@ def make_trainer(encoder: str, tags: list[str], sentences: Sentences, **changes:
     return hf.Trainer(model, arguments(**changes), collator, examples, processing_class=tokenizer)
 
 
-def train(
-    encoder: str, tags: list[str], sentences: Sentences, epoch_done: Callable[[], None], frozen: bool = False
-) -> None:
+def train(encoder: str, tags: list[str], sentences: Sentences, epoch_done: Callable[[], None]) -> None:
     trainer = make_trainer(encoder, tags, sentences, train_sampling_strategy="sequential")
-    if frozen:
-        body = trainer.model.base_model
-        bottom = body.encoder.layer[: len(body.encoder.layer) // 3]
-        torch.nn.ModuleList([body.embeddings, *bottom]).requires_grad_(False)
     trainer.add_callback(reporting(epoch_done))
     trainer.train()
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, get_args
 from ..corpus import JSON_SUFFIXES, Sentence, format_conll, looks_like_conll, parse_conll, parse_jsonl
 from ..display import Tagged, highlight
 from ..files import content_suffix, read_lines
-from ..settings import Device, TaggingPrecision
+from ..settings import Device, Precision
 from ..tags import Span, to_tags
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--gazetteer", metavar="F", help="names to use in place of the model's own")
     add("--add-names", metavar="F", help="names to use beside the model's own")
     add("--device", choices=get_args(Device), default="auto")
-    add("--precision", choices=get_args(TaggingPrecision), default="auto")
+    add("--precision", choices=get_args(Precision), default="auto")
 
 
 def run(options: Namespace) -> None:

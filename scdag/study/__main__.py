@@ -21,6 +21,7 @@ from ..files import InputError, atomic
 from ..settings import Settings
 from .places import cache_folder, data_folder, results_folder
 from .profiles import PROFILES, DataChoice
+from .records import reuse
 
 if TYPE_CHECKING:  # torch is slow to import, and `--help` does not need it
     from .plan import Plan
@@ -37,6 +38,7 @@ def parse() -> argparse.Namespace:
     add("--offline", action="store_true", help="download no data")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="override a setting, as epochs=2")
     add("--notebook", nargs="+", action="extend", default=[], metavar="NN", help="default: all")
+    add("--reuse", action="store_true", help="take the runs that results/ has, and train only the others")
     add("--dry-run", action="store_true", help="list the runs with their estimated cost, and train nothing")
     add(
         "--workers", type=int, metavar="N", help="runs at a time; default: one for each GPU, or for each core"
@@ -115,6 +117,8 @@ def main(options: argparse.Namespace) -> None:
     }
     plan = Plan(options.lang or PROFILES[options.profile].languages, options.notebook, shared)
     for study in plan.studies:
+        if options.reuse:
+            reuse(study.root)
         print(f"{study.title('Data')}: {len(study.data.train):,} training sentences. {study.data.notice}")
     if plan.normalization and plan.normalization.notice:
         print(plan.normalization.notice)

@@ -16,7 +16,10 @@ from .places import cache_folder
 
 T = TypeVar("T")
 
-NETWORK_CODE = "corpus decoding encoder heads labeller model optimizer pieces training study/tiny"
+NETWORK_CODE = (
+    "corpus decoding encoder heads int8_training kernels labeller model optimizer pieces training "
+    "training_kernels study/tiny"
+)
 
 
 def digest(*parts: Any) -> str:

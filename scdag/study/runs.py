@@ -26,8 +26,9 @@ from .tiny import real_encoder
 from .trunk import on_trunk, tuned_weights
 
 WIKI_SHARE, QUERY_SHARE = 0.5, 0.25  # of the number of official sentences
-_CODE = f"{NETWORK_CODE} augment construction gazetteer matcher text study/observed study/runs study/trunk"
-_PLUS_CODE = f"{_CODE} evidence noise plus_model plus_training spelling tally typed_names"
+_CODE = f"{NETWORK_CODE} study/observed study/runs study/trunk"
+_NAMES_CODE = f"{_CODE} augment bloom construction gazetteer matcher text"
+_PLUS_CODE = f"{_NAMES_CODE} evidence noise plus_model plus_training spelling tally typed_names"
 
 
 class Recipe(NamedTuple):
@@ -66,12 +67,15 @@ class Job(Task[dict[str, Any]]):
             )
         self.data, self.settings, self.recipe, self.variant = data, settings, recipe, variant
         self.trunk, self.templates = trunk, before if recipe.query else None
-        device, dtype = choose_hardware(settings.device, settings.precision)
-        self.hardware = f"{device.type} {str(dtype).removeprefix('torch.')}"
+        device, dtype, int8 = choose_hardware(settings.device, settings.precision)
+        self.hardware = (
+            f"{device.type} {str(dtype).removeprefix('torch.')}{' int8' * (int8 and settings.fast)}"
+        )
         # Table 4's SCDAG runs also tag the queries, to find templates.
         self.teaches = settings.method == "scdag" and not variant
         plus = settings.method == "plus"
         extra = digest(data.queries) if self.teaches else [*map(checksum, data.english_names * plus)]
+        uses_names = settings.method != "base" or recipe.wiki or recipe.query
         super().__init__(
             ", ".join(filter(None, [data.lang, settings.method, settings.head, variant])),
             (
@@ -83,7 +87,7 @@ class Job(Task[dict[str, Any]]):
                 data.digest,
                 extra,
             ),
-            _PLUS_CODE if plus else _CODE,
+            _PLUS_CODE if plus else _NAMES_CODE if uses_names else _CODE,
             [task for task in (trunk, before) if task],
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from ..corpus import Sentence
@@ -86,19 +87,25 @@ class Study(Report):
         """Trains the run, or takes it from the cache, and records its scores."""
         run = job.run()
         clear_progress()
-        self.record(job, job.variant, run.predicted, run.seconds)
+        small = None if run.logits else job.path  # a fold's logits take megabytes
+        self.record(job, job.variant, run.predicted, run.seconds, small)
         return run
 
     def runs(self, jobs: Mapping[K, Job]) -> dict[K, Run]:
         return {key: self.run(job) for key, job in jobs.items()}
 
     def record(
-        self, job: Job, variant: str, predicted: Mapping[str, Predicted], seconds: float | None = None
+        self,
+        job: Job,
+        variant: str,
+        predicted: Mapping[str, Predicted],
+        seconds: float | None = None,
+        cached: Path | None = None,
     ) -> None:
         identity = {"lang": self.lang, "variant": variant, **asdict(job.settings)}
         facts = {"hardware": job.hardware, "seconds": seconds and round(seconds)}
         scores = {split: self.scores(predicted, split) for split in self.data.scored}
-        write_record(self.root, identity, facts, scores)
+        write_record(self.root, identity, facts, scores, cached)
 
     @cached_property
     def seen(self) -> Seen:

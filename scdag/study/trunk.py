@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ..encoder import Encoder, Grid
+from ..encoder import Block, Encoder, Grid
 
 TOP_LAYERS = 2
 
@@ -32,21 +32,21 @@ def on_trunk(name: str, weights: dict[str, Tensor]) -> Callable[[Encoder], None]
 
 
 def _freeze_and_remember(encoder: Encoder, states: dict[bytes, Tensor]) -> None:
-    bottom, top = encoder.frozen, max(len(encoder.blocks) - TOP_LAYERS, encoder.frozen)
+    layers, embed = encoder.model.encoder.layer, encoder.embed
     encoder.requires_grad_(False)
-    encoder.model.encoder.layer[top:].requires_grad_(True)
-    middle, encoder.blocks = encoder.blocks[bottom:top], [*encoder.blocks[:bottom], *encoder.blocks[top:]]
-    below = encoder.below
+    layers[-TOP_LAYERS:].requires_grad_(True)
+    encoder.model.embeddings.dropout.p = 0
+    lower, encoder.blocks = [*map(Block.of, layers[:-TOP_LAYERS])], encoder.blocks[-TOP_LAYERS:]
 
     def remembered(ids: Tensor, grid: Grid) -> Tensor:
         sizes = grid.mask.sum(1).tolist()
         keys = [row[:size].tobytes() for row, size in zip(ids.numpy(force=True), sizes)]
         if new := [row for row, key in enumerate(keys) if key not in states]:
             part = Grid(grid.mask[new], grid.heads)
-            x = below(ids[new], part)
-            for block in middle:
+            x = embed(ids[new], part)
+            for block in lower:
                 x = block(x, part.attend, 0)
             states.update(zip((keys[row] for row in new), x.cpu().split([sizes[row] for row in new])))
         return torch.cat([states[key] for key in keys]).to(ids.device)
 
-    encoder.below = remembered  # type: ignore[method-assign]
+    encoder.embed = remembered  # type: ignore[method-assign]
