@@ -55,12 +55,15 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
             operations.append(6 * weights * sum(len(window.ids) for window in windows) / len(chosen))
         # Each of ours is timed next to its partner, because a shared machine's speed drifts.
         full = [job | {"gazetteer": str(FOLDER / f"{lang}.npz")} for job, lang in zip(jobs, languages)]
-        ours = measure("ours", "train", [job for pair in zip(jobs, full) for job in pair])
+        ours = measure(
+            "ours", "train", [job for a, b in zip(jobs, full) for job in (a | {"limited": True}, b)]
+        )
         rates = {
             OURS: [result["rate"] for result in ours[::2]],
             FULL: [result["rate"] for result in ours[1::2]],
         }
-        others = {name: (system, jobs) for name, system in PEERS.items()} | {PLAIN: ("plain", jobs)}
+        others = {f"{OURS} without int8": ("ours", [job | {"precision": "bf16"} for job in jobs])}
+        others |= {name: (system, jobs) for name, system in PEERS.items()} | {PLAIN: ("plain", jobs)}
         for name in ("SpanMarker", PLAIN):  # slow, and they do not group by length: one mixed batch will do
             others[name] = others[name][0], [job | {"sentences": job["sentences"][::BATCHES]} for job in jobs]
         del others["SpanMarker"][1][1:]  # it pads every sentence alike, so one language shows its rate
@@ -78,9 +81,10 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
             "SCDAG's time / Base's": rates[FULL],
         }
         cells |= {name: [f"{a / b:.2f}x" for a, b in zip(rates[OURS], row)] for name, row in ratios.items()}
-        cells["Base's share of the matrix-product limit"] = [
-            f"{result['rate'] * count / result['limit']:.0%}" for result, count in zip(ours[::2], operations)
-        ]
+        for kind in ("bf16", "int8"):
+            cells[f"Base's share of the limit in {kind}"] = [
+                f"{result['rate'] * count / result[kind]:.0%}" for result, count in zip(ours[::2], operations)
+            ]
         rows = [{"Sentences a second": name, **dict(zip(languages, row))} for name, row in cells.items()]
         yield Table(f"Training with {encoder}", rows, " ".join(failures))
 

@@ -19,18 +19,19 @@ class Enough(Exception):
     pass
 
 
-def product_rate() -> float:
-    """The best bf16 matrix-product rate that the machine gives at this moment, in FLOP/s."""
-    left, right, times = torch.randn(1024, 768).bfloat16(), torch.randn(768, 3072).bfloat16(), []
+def product_rate(dtype: torch.dtype) -> float:
+    """The best matrix-product rate that the machine gives at this moment, in operations a second."""
+    left, right, times = torch.randn(1024, 768).to(dtype), torch.randn(768, 3072).to(dtype), []
+    multiply = torch._int_mm if dtype == torch.int8 else torch.mm
     for _ in range(30):
         started = time.perf_counter()
-        left @ right
+        multiply(left, right)
         times.append(time.perf_counter() - started)
     return 2 * 1024 * 768 * 3072 / statistics.median(times)
 
 
-def train(system: ModuleType, sentences: list[Any], **job: Any) -> dict[str, float]:
-    """The first epoch warms up and is not counted."""
+def train(system: ModuleType, sentences: list[Any], limited: bool = False, **job: Any) -> dict[str, float]:
+    """The first epoch warms up and is not counted. `limited` adds the limits of the machine."""
     ends: list[float] = []
 
     def epoch_done() -> None:
@@ -40,7 +41,8 @@ def train(system: ModuleType, sentences: list[Any], **job: Any) -> dict[str, flo
 
     with suppress(Enough):
         system.train(sentences=sentences, epoch_done=epoch_done, **job)
-    return {"rate": len(sentences) * (len(ends) - 1) / (ends[-1] - ends[0]), "limit": product_rate()}
+    limits = {"bf16": product_rate(torch.bfloat16), "int8": product_rate(torch.int8)} if limited else {}
+    return {"rate": len(sentences) * (len(ends) - 1) / (ends[-1] - ends[0]), **limits}
 
 
 def tag(system: ModuleType, texts: list[str], **job: Any) -> dict[str, float]:

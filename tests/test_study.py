@@ -124,6 +124,14 @@ def test_kept_predictions_stand_in_for_a_lost_cache_until_the_code_changes(monke
     assert [path.name.endswith(edited.path.name) for path in study.root.glob("predictions/*")] == [True]
 
 
+def test_an_extra_can_be_skipped_but_not_misspelt():
+    whole, less = (Study("en", "smoke", skip=skip) for skip in ("", "readings seeds"))
+    assert (bool(experiments.readings(whole)), bool(experiments.readings(less))) == (True, False)
+    assert (len(experiments.components(less)), less.folder) == (len(experiments.COMPONENTS), whole.folder)
+    with pytest.raises(InputError, match="unknown extra 'seed'; accepted: readings"):
+        Study("en", "smoke", skip="seed")
+
+
 def test_ablations_get_equal_updates_on_different_data():
     trainers = [job.trainer() for job in experiments.augmentation(Study("en", "smoke", epochs=1)).values()]
     assert len({trainer.epochs * trainer.steps_an_epoch for trainer in trainers}) == 1

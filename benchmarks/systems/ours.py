@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scdag import Gazetteer, Sentence, Settings, Tagger
+from scdag.settings import Precision
 from scdag.training import Trainer
 
 from . import EPOCHS, Sentences
@@ -15,6 +16,7 @@ def train(
     sentences: Sentences,
     epoch_done: Callable[[], None],
     gazetteer: str | None = None,
+    precision: Precision = "auto",
 ) -> None:
     class Reporting(Trainer):
         def validate(self) -> float:
@@ -26,7 +28,7 @@ def train(
     # The head must have all its tags, also those that these few sentences lack.
     for tag, sentence in zip(tags[1::2], corpus):
         sentence.tags[-1] = tag
-    settings = Settings(encoder=encoder, epochs=EPOCHS, **full)
+    settings = Settings(encoder=encoder, epochs=EPOCHS, precision=precision, **full)
     Reporting(settings, corpus, corpus, gazetteer and Gazetteer.load(gazetteer), progress=False).fit()
 
 

@@ -20,7 +20,7 @@ from traitlets.config import Config
 from ..files import InputError, atomic
 from ..settings import Settings
 from .places import cache_folder, data_folder, results_folder
-from .profiles import PROFILES, DataChoice
+from .profiles import EXTRAS, PROFILES, DataChoice
 from .records import reuse
 
 if TYPE_CHECKING:  # torch is slow to import, and `--help` does not need it
@@ -38,6 +38,7 @@ def parse() -> argparse.Namespace:
     add("--offline", action="store_true", help="download no data")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="override a setting, as epochs=2")
     add("--notebook", nargs="+", action="extend", default=[], metavar="NN", help="default: all")
+    add("--skip", nargs="+", action="extend", default=[], choices=EXTRAS, help="leave these experiments out")
     add("--reuse", action="store_true", help="take the runs that results/ has, and train only the others")
     add("--dry-run", action="store_true", help="list the runs with their estimated cost, and train nothing")
     add(
@@ -113,6 +114,7 @@ def main(options: argparse.Namespace) -> None:
         "profile": options.profile,
         "data": options.data,
         "offline": options.offline,
+        "skip": " ".join(options.skip),
         **pairs(options.set),
     }
     plan = Plan(options.lang or PROFILES[options.profile].languages, options.notebook, shared)

@@ -26,6 +26,8 @@ class Profile(NamedTuple):
     translators: Mapping[str, tuple[str, str]] = {}  # from English: a model, and what its input begins with
 
 
+EXTRAS = ("readings", "seeds", "larger", "components", "ingredients", "neural", "downstream")
+
 _SIX, _ALL = ["hi", "en", "zh", "bn", "de", "sv"], list(TRACKS)
 _OUTSIDE = {"en": "dslim/bert-base-NER-uncased"}
 _TRANSLATORS = {"de": ("google-t5/t5-small", "translate English to German: ")}

@@ -15,10 +15,10 @@ from ..files import InputError, atomic, write_text
 from ..settings import Settings, convert
 from .places import results_folder
 from .presenting import Picture, Table
-from .profiles import PROFILES, TINY, DataChoice
+from .profiles import EXTRAS, PROFILES, TINY, DataChoice
 from .scoring import Difference
 
-_OWN = ["lang", "profile", "data", "offline"]
+_OWN = ["lang", "profile", "data", "offline", "skip"]
 _OVERRIDES = [field.name for field in fields(Settings) if field.name not in ("method", "head")]
 
 
@@ -28,10 +28,18 @@ class Report:
     subject: str
 
     def __init__(
-        self, profile: str = "quick", data: DataChoice | None = None, offline: bool = False, **overrides: Any
+        self,
+        profile: str = "quick",
+        data: DataChoice | None = None,
+        offline: bool = False,
+        skip: str = "",
+        **overrides: Any,
     ) -> None:
+        """`skip` names extras of the profile to leave out, with spaces between them."""
         self.profile_name = convert("profile", profile, Literal[tuple(PROFILES)])
-        self.profile = PROFILES[profile]
+        skipped = [convert("extra", name, Literal[EXTRAS]) for name in str(skip or "").split()]
+        extras = {name: tracks for name, tracks in PROFILES[profile].extras.items() if name not in skipped}
+        self.profile = PROFILES[profile]._replace(extras=extras)
         if unknown := sorted(overrides.keys() - set(_OVERRIDES)):
             raise InputError(f"unknown parameter {unknown[0]!r}; accepted: {', '.join(_OWN + _OVERRIDES)}")
         asked = Settings(**self.profile.settings | {n: v for n, v in overrides.items() if v is not None})
