@@ -6,13 +6,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .encoder import Encoder, dropout
-from .evidence import BLOCKS, MENTIONS
+from .evidence import BLOCKS
 from .heads import HEADS
 from .model import DENSE_WIDTH, Model, at_words
 from .pieces import Batch
 from .settings import Settings
-
-_TRUST, _TRUST_IN_MENTIONS = 1.0, 8.0  # logits for sure evidence, before training
 
 
 class PlusModel(Model):
@@ -29,7 +27,7 @@ class PlusModel(Model):
         self.head = HEADS[settings.head](encoder.width + DENSE_WIDTH, labels)
         # Evidence for a tag also votes for it outright, so a name counts even if training had few like it.
         self.trust = nn.Linear(len(BLOCKS), 1, bias=False)
-        self.trust.weight.data.fill_(_TRUST)[0, MENTIONS] = _TRUST_IN_MENTIONS
+        nn.init.zeros_(self.trust.weight)
         alone = torch.tensor(np.array([self.head.targets(np.array([tag])) for tag in range(self.tag_count)]))
         self.register_buffer("votes", F.one_hot(alone).flatten(1).float(), persistent=False)
 
