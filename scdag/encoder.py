@@ -45,7 +45,8 @@ def attend(qkv: Tensor, bias: Tensor, heads: int, rate: float) -> Tensor:
     """Self-attention from [B, T, 3D] to [B * T, D]. `bias` [B, H, 1, T] is -inf on padding."""
     parts = qkv.unflatten(2, (3, heads, -1)).unbind(2)
     query, key, value = (x.transpose(1, 2) for x in parts)  # [B, H, T, d]
-    if qkv.is_cpu:  # on sentences, the fused kernel takes twice as long forward and ten times backward
+    # On a CPU and on sentences, the fused kernel is slower in bf16, and ten times slower backward.
+    if qkv.is_cpu and (qkv.requires_grad or qkv.dtype != torch.float32):
         scale = query.shape[-1] ** -0.5
         scores = torch.baddbmm(bias.flatten(0, 1), query.flatten(0, 1), key.flatten(0, 1).mT, alpha=scale)
         shares = dropout(scores.float().softmax(-1).to(value.dtype), rate)

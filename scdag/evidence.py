@@ -99,8 +99,8 @@ class Evidence:
         end_of = np.zeros(len(tags), np.int64)  # of the mention that starts at a word
         end_of[tags % 2 == 1] = np.flatnonzero((tags > 0)[:-1] & ~inside[1:]) + 1
         if "mentions" in self.ingredients:
-            found = [runs.where(end_of[runs.starts] == runs.ends) for runs in _runs(text)]
-            starts, _, keys = map(np.concatenate, zip(*found))
+            runs = _runs(text)
+            starts, _, keys = runs.where(end_of[runs.starts] == runs.ends)
             self.mentions, numbers = np.unique(keys, return_inverse=True)
             self.mention_folds = np.zeros(len(self.mentions), np.int64)
             np.bitwise_or.at(self.mention_folds, numbers, 1 << text.folds[starts])
@@ -140,12 +140,12 @@ class Evidence:
                 keys = mix(LABELS, each.values, first)
                 yield Cues(LABELS, words[outermost], keys[outermost], each.where(outermost))
         if len(self.mentions):
-            for runs in _runs(text):
-                places = np.searchsorted(self.mentions, runs.values) % len(self.mentions)
-                elsewhere = self.mention_folds[places] & ~(1 << text.folds[runs.starts])
-                known = runs.where((self.mentions[places] == runs.values) & (elsewhere > 0))
-                owners, offsets = runs_of(known.ends - known.starts)
-                yield Cues(MENTIONS, known.starts[owners] + offsets, mix(known.values[owners], offsets))
+            runs = _runs(text)
+            places = np.searchsorted(self.mentions, runs.values) % len(self.mentions)
+            elsewhere = self.mention_folds[places] & ~(1 << text.folds[runs.starts])
+            known = runs.where((self.mentions[places] == runs.values) & (elsewhere > 0))
+            owners, offsets = runs_of(known.ends - known.starts)
+            yield Cues(MENTIONS, known.starts[owners] + offsets, mix(known.values[owners], offsets))
         if self.gazetteer is not None:
             number = {label: place for place, label in enumerate(self.labels)}
             spans = self.gazetteer.match(text.words)
@@ -211,17 +211,18 @@ def _vocabulary(sentences: Sequence[Sentence], names_of: Mapping[str, Iterable[s
     return sorted((word for word in counts if len(word) > 3), key=lambda word: (-counts[word], word))
 
 
-def _runs(text: Text) -> Iterator[Matches]:
-    """Every run of words within a sentence, with a key of its words, a length at a time."""
-    starts = np.flatnonzero(text.real)
+def _runs(text: Text) -> Matches:
+    """Every run of words within a sentence, with a key of its words."""
+    starts, found = np.flatnonzero(text.real), []
     keys = np.full(len(starts), MENTIONS, np.uint64)
     for length in range(1, _LONGEST_MENTION + 1):
         keys = mix(keys, text.codes[starts + length - 1])
-        yield Matches(starts, starts + length, keys)
+        found.append((starts, starts + length, keys))
         goes_on = text.real[starts + length]
         starts, keys = starts[goes_on], keys[goes_on]
         if not len(starts):
-            return
+            break
+    return Matches(*map(np.concatenate, zip(*found)))
 
 
 def _spread(found: Matches) -> tuple[np.ndarray, Matches, tuple[np.ndarray, ...]]:

@@ -15,15 +15,18 @@ from .kernels import add_and_norm, encode
 
 
 @torch.no_grad()
-def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) -> None:
+def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) -> Hardware:
+    """Gives the hardware to tag with. Around int8 all is fp32: bf16 would slow a lone sentence by half."""
     if precision == "int8":
         require_int8(encoder, hardware)
     if precision in ("auto", "int8") and encoder.suits_int8 and int8_pays(hardware):
         typical = _typical_inputs(encoder)
-        encoder.blocks = [Int8Block(layer, typical, hardware.dtype) for layer in encoder.model.encoder.layer]
-    elif encoder.blocks:
+        encoder.blocks = [Int8Block(layer, typical) for layer in encoder.model.encoder.layer]
+        return hardware._replace(dtype=torch.float32)
+    if encoder.blocks:
         cast = partial(_cast, hardware.dtype)
         encoder.blocks = [Block.of(layer, cast) for layer in encoder.model.encoder.layer]
+    return hardware
 
 
 def require_int8(encoder: Encoder, hardware: Hardware) -> None:
@@ -83,21 +86,20 @@ class Int8Dense:
     def encode(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return encode(x, self.gain, self.shift, np.ones(len(x), np.float32), False)
 
-    def sums(self, codes: np.ndarray, dtype: torch.dtype = torch.float32) -> Tensor:
+    def sums(self, codes: np.ndarray) -> np.ndarray:
         """The output, but for each token's step and the bias."""
         return torch.ops.onednn.qlinear_pointwise(
-            torch.from_numpy(codes), 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, dtype,
-            "none", [], "",
-        )  # fmt: skip
+            torch.from_numpy(codes), 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0,
+            torch.float32, "none", [], "",
+        ).numpy()  # fmt: skip
 
 
 class Int8Block:
     """Computes what `Block` does."""
 
-    def __init__(self, layer: Any, typical: dict[nn.Linear, Tensor], dtype: torch.dtype) -> None:
+    def __init__(self, layer: Any, typical: dict[nn.Linear, Tensor]) -> None:
         heads, up = layer.attention.self, layer.intermediate.dense
         self.qkv = Int8Dense(heads.query, heads.key, heads.value, typical=typical[heads.query])
-        self.qkv_bias = torch.from_numpy(self.qkv.bias).to(dtype)
         self.mix, self.down = Int8Dense(layer.attention.output.dense), Int8Dense(layer.output.dense)
         self.up = Int8Dense(up, typical=typical[up])
         self.first_norm, self.second_norm = (
@@ -106,17 +108,17 @@ class Int8Block:
         )
 
     def __call__(self, states: Tensor, attention: Projection, rate: float) -> Tensor:
-        x = states.float().numpy()
+        x = states.numpy()
         codes, steps = self.qkv.encode(x)
-        qkv = self.qkv.sums(codes, self.qkv_bias.dtype)
-        torch.addcmul(self.qkv_bias, qkv, torch.from_numpy(steps).to(qkv.dtype)[:, None], out=qkv)
-        x = _added(x, self.mix, *self.mix.encode(attention(qkv).float().numpy()), self.first_norm)
+        qkv = torch.from_numpy(self.qkv.sums(codes))
+        torch.addcmul(torch.from_numpy(self.qkv.bias), qkv, torch.from_numpy(steps[:, None]), out=qkv)
+        x = _added(x, self.mix, *self.mix.encode(attention(qkv).numpy()), self.first_norm)
         codes, steps = self.up.encode(x)
-        codes, steps = encode(self.up.sums(codes).numpy(), self.down.gain, self.up.bias, steps, True)
+        codes, steps = encode(self.up.sums(codes), self.down.gain, self.up.bias, steps, True)
         return torch.from_numpy(_added(x, self.down, codes, steps, self.second_norm))
 
 
 def _added(x: np.ndarray, dense: Int8Dense, codes: np.ndarray, steps: np.ndarray, norm: Any) -> np.ndarray:
-    result = dense.sums(codes).numpy()
+    result = dense.sums(codes)
     add_and_norm(x, result, steps, dense.bias, *norm)
     return result

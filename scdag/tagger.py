@@ -32,7 +32,7 @@ class Tagger:
         self.labels, self.settings = members[0].labels, members[0].settings
         self.held_out: Sequence[Sentence] = ()  # what `scdag.train` validated on
         for member in members:
-            prepare_for_tagging(member.model.encoder, member.hardware, precision)
+            member.hardware = prepare_for_tagging(member.model.encoder, member.hardware, precision)
 
     @classmethod
     def load(cls, source: PathLike, device: Device = "auto", precision: Precision = "auto") -> "Tagger":

@@ -47,7 +47,7 @@ class Normalizer:
         self._system, self._tagger, self.lang = system, tagger, lang
         self.method: Method = "plus" if isinstance(system, Reranker) else "hel-lju"
         if tagger is not None:
-            prepare_for_tagging(tagger.model.encoder, tagger.hardware, "auto")
+            tagger.hardware = prepare_for_tagging(tagger.model.encoder, tagger.hardware, "auto")
 
     @classmethod
     def train(
