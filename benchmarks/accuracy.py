@@ -6,6 +6,12 @@ from statistics import fmean, stdev
 from scdag.study.presenting import Table, percent
 from scdag.study.study import Study
 
+COLUMNS = {
+    "Dev macro-F1": ("dev", "macro_f1"),
+    "Dev micro-F1": ("dev", "micro_f1"),
+    "Held-out micro-F1": ("held_out", "micro_f1"),
+}
+
 
 def accuracy(encoders: list[str], languages: list[str]) -> Iterator[Table]:
     rows = []
@@ -15,9 +21,9 @@ def accuracy(encoders: list[str], languages: list[str]) -> Iterator[Table]:
             for path, fast in (("fast", True), ("stock", False)):
                 runs = [study.job("base", "softmax", seed=seed, fast=fast).run() for seed in range(3)]
                 row = {"Encoder": encoder, "Language": lang, "Path": path}
-                for measure in ("macro", "micro"):
-                    scores = [study.scores(run.predicted)[f"{measure}_f1"] for run in runs]
+                for name, (split, measure) in COLUMNS.items():
+                    scores = [study.scores(run.predicted, split)[measure] for run in runs]
                     each = ", ".join(map(percent, scores))
-                    row[f"Dev {measure}-F1"] = f"{percent(fmean(scores))} ± {percent(stdev(scores))} ({each})"
+                    row[name] = f"{percent(fmean(scores))} ± {percent(stdev(scores))} ({each})"
                 rows.append(row)
     yield Table("Fast and stock training: mean and standard deviation of three seeds", rows)

@@ -20,6 +20,7 @@ PEERS = {
     "SpanMarker": "span_marker_peer",
 }
 OURS = "scdag (plus with a CRF, names included)"
+_CLOSE = 0.9  # on a sample, a peer this near the best may be the fastest after all
 
 
 def german_model(encoder: str) -> Path:
@@ -34,7 +35,7 @@ def german_model(encoder: str) -> Path:
 
 
 def tagging(encoders: list[str], _: list[str]) -> Iterator[Table]:
-    """Every system tags a sample; then this project and the fastest peer tag everything."""
+    """Every system tags a sample; then this project and the peers that may be fastest tag everything."""
     present = sorted(data_folder().glob("multiconer2/DE-German/de_test*.conll"))
     test = scdag.read_conll(present[0] if present else split_file(data_folder(), "de", "test", offline=False))
     texts, tags = [" ".join(sentence.words) for sentence in test], tag_names(sorted(scdag.COARSE))
@@ -52,11 +53,13 @@ def tagging(encoders: list[str], _: list[str]) -> Iterator[Table]:
                 )
             except Failed as failure:
                 failures.append(f"{name} {failure}.")
-        fastest = max(results.keys() - {OURS}, key=lambda name: results[name]["rate"])
+        best = max(result["rate"] for name, result in results.items() if name != OURS)
         whole = {
             n: measure(systems[n][0], "tag", [systems[n][1] | {"texts": texts}])[0]["rate"]
-            for n in (OURS, fastest)
+            for n in results
+            if n == OURS or results[n]["rate"] > _CLOSE * best
         }
+        fastest = max(whole.keys() - {OURS}, key=whole.__getitem__)
         rows = [
             {
                 "System": name,

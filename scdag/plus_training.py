@@ -11,7 +11,7 @@ from .pieces import Window
 from .plus_model import PlusModel
 from .training import Trainer
 
-_TRUST, _TRUST_WORDS = 8.0, 300  # logits for a sure mention before training, and what outweighs them
+_TRUST, _TRUST_WORDS = 14.0, 200  # logits for a sure mention before training, and what outweighs them
 
 
 class PlusTrainer(Trainer):

@@ -83,7 +83,7 @@ def trained(tiny, english, gazetteer):
     """A tagger that has learned the English sample, on lower-cased text as in MultiCoNER."""
     return scdag.train(
         english, names=sample_names("en"), gazetteer=gazetteer, encoder=tiny, head="crf", epochs=25,
-        batch_size=8, lr_encoder=3e-3, lr_classifier=1e-2, progress=False,
+        batch_size=8, lr_encoder=3e-3, lr_classifier=1e-2, typos=0, dropout=0, progress=False,
     )  # fmt: skip
 
 

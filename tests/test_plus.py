@@ -138,9 +138,21 @@ def test_it_needs_no_names_and_takes_new_ones_without_retraining(tiny, english, 
     tagger, text = scdag.Tagger.load(tmp_path / "model"), "it rains often in zzyzx ."
     assert (tagger.settings.method, tagger.gazetteer) == ("plus", None)
     assert tagger.evaluate(english).micro_f1 > 0.8
-    assert tagger.predict([text]) == [[]]
+    assert all(guess.score < 0.7 for guess in tagger.predict([text])[0])
     tagger.add_names([("zzyzx", "HumanSettlement")])
-    assert [entity[:2] for entity in tagger.predict([text])[0]] == [("zzyzx", "HumanSettlement")]
+    [[entity]] = tagger.predict([text])
+    assert (entity[:2], entity.score > 0.9) == (("zzyzx", "HumanSettlement"), True)
+
+
+def test_known_mentions_start_trusted_only_where_training_has_few(tiny, english):
+    copies = [Sentence([*s.words, str(n)], [*s.tags, "O"]) for s in english for n in range(20)]
+    few, many = (
+        PlusTrainer(
+            Settings("plus", encoder=tiny), some, (), Evidence.fit(some, {}), False
+        ).model.trust.weight
+        for some in (english, copies)
+    )
+    assert few.max() > 5 * many.max() > 0
 
 
 def test_a_resumed_run_sees_the_same_noise(tiny, english, monkeypatch, tmp_path):
