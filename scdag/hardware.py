@@ -49,7 +49,7 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
         device = available[0]
     elif device not in available:
         raise InputError(f"device {device!r} is not available; this machine has: {', '.join(available)}")
-    # Without VNNI, torch's int8 product is a plain loop. With AMX, bf16 is too fast for the rounding to pay.
+    # torch's int8 product needs AVX-512 VNNI to be fast. With AMX, it is not known to beat bf16.
     int8 = device == "cpu" and cpu_has("avx512_vnni")
     int8 &= precision == "int8" or (precision == "auto" and not cpu_has("amx_bf16"))
     if precision not in _DTYPES and device == "cuda":

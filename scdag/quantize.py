@@ -16,7 +16,7 @@ from .kernels import add_and_norm, encode
 
 @torch.no_grad()
 def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) -> Hardware:
-    """Gives the hardware to tag with. Around int8 all is fp32: bf16 would slow a lone sentence by half."""
+    """Gives the hardware to tag with. Around int8 all is fp32: bf16 is slow on a lone sentence."""
     if precision == "int8":
         require_int8(encoder, hardware)
     if precision in ("auto", "int8") and encoder.suits_int8 and int8_pays(hardware):
