@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from statistics import fmean, stdev
 
 from scdag.study.presenting import Table, percent
+from scdag.study.scoring import summarize
 from scdag.study.study import Study
 
 COLUMNS = {
@@ -22,7 +23,7 @@ def accuracy(encoders: list[str], languages: list[str]) -> Iterator[Table]:
                 runs = [study.job("base", "softmax", seed=seed, fast=fast).run() for seed in range(3)]
                 row = {"Encoder": encoder, "Language": lang, "Path": path}
                 for name, (split, measure) in COLUMNS.items():
-                    scores = [study.scores(run.predicted, split)[measure] for run in runs]
+                    scores = [summarize(study.count(run.predicted)[split])[measure] for run in runs]
                     each = ", ".join(map(percent, scores))
                     row[name] = f"{percent(fmean(scores))} ± {percent(stdev(scores))} ({each})"
                 rows.append(row)

@@ -9,9 +9,9 @@ import scdag
 from scdag import Sentence, Tagger
 from scdag.construction import mention_key
 from scdag.metrics import score_spans
+from scdag.study.counting import Seen
 from scdag.study.data import load_data
 from scdag.study.presenting import Table, percent
-from scdag.study.scoring import Seen
 from scdag.tags import Span
 
 from .tagging import german_model

@@ -1,4 +1,6 @@
 import csv
+import gzip
+import io
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -6,12 +8,14 @@ import torch
 
 from scdag import InputError, Sentence, write_conll
 from scdag.corpus import format_conll
+from scdag.metrics import COARSE, score_spans
 from scdag.sources.multiconer import LANGUAGES, split_path
 from scdag.sources.sample import sample_names, sample_sentences
-from scdag.study import cache, experiments, model_tables, records, runs, trunk
+from scdag.study import cache, experiments, model_tables, outcomes, runs, trunk
+from scdag.study.counting import Seen, coarse, views
 from scdag.study.data import load_data
 from scdag.study.presenting import Table
-from scdag.study.scoring import Difference, Seen, paired_bootstrap, summarize
+from scdag.study.scoring import Difference, paired_bootstrap, summarize
 from scdag.study.study import Study
 from scdag.study.summary import Finding
 from scdag.tags import Span
@@ -101,7 +105,7 @@ def test_runs_are_cached_by_settings_data_and_code(monkeypatch, write):
     study = Study("en", "smoke", epochs=1)
     first = study.run(job())
     monkeypatch.setattr(runs.Job, "trainer", None)
-    assert study.run(job()).predicted == first.predicted
+    assert study.run(job()) == first
     rows = csv.DictReader((study.root / "scores.csv").read_text().splitlines())
     assert [row["split"] for row in rows] == [*study.data.scored]
     jobs = [job(), job(train=study.data.train[1:]), job(name_files=[write("the\tfood\n", "names.tsv")])]
@@ -110,18 +114,33 @@ def test_runs_are_cached_by_settings_data_and_code(monkeypatch, write):
     assert len({one.path for one in [*jobs, job()]}) == 5
 
 
-def test_kept_predictions_stand_in_for_a_lost_cache_until_the_code_changes(monkeypatch, tmp_path):
+def test_kept_counts_stand_in_for_a_lost_cache_until_the_code_changes(monkeypatch, tmp_path):
     study = Study("en", "smoke", epochs=1)
-    first = study.run(study.job("base", "softmax"))
+    first = study.runs(experiments.cells(study, "scdag"))["scdag", "span"]
     monkeypatch.setenv("SCDAG_CACHE", str(tmp_path / "fresh"))
-    assert not study.job("base", "softmax").path.exists()
-    records.reuse(study.root)
-    assert study.job("base", "softmax").run() == first
+
+    def to_train(notebook):
+        return {task.name for task in experiments.tasks_of(study, notebook)}
+
+    assert "en, scdag, span" in to_train("04")
+    outcomes.reuse(study.root)
+    assert "en, scdag, span" in to_train("07") - to_train("04")  # a vote needs its predictions
+    job = study.job("scdag", "span")
+    assert (study.run(job).counts, job.path.exists()) == (first.counts, False)
     monkeypatch.setattr(cache, "code_digest", lambda _: "edited")
-    edited = study.job("base", "softmax")
-    assert not edited.path.exists()
-    study.run(edited)
-    assert [path.name.endswith(edited.path.name) for path in study.root.glob("predictions/*")] == [True]
+    assert "en, scdag, span" in to_train("04")
+    study.run(study.job("scdag", "span"))
+    assert len([*study.root.glob("counts/*span*")]) == 1
+
+
+def test_the_results_hold_no_predictions():
+    study = Study("en", "smoke", epochs=1)
+    study.run(study.job("scdag", "softmax"))
+    (path,) = study.root.rglob("*.pt*")
+    kept = torch.load(io.BytesIO(gzip.decompress(path.read_bytes())), weights_only=True)  # refuses a Span
+    assert {*kept} == {"counts", "log", "seconds"}
+    groups = [group for split in kept["counts"].values() for view in split.values() for group in view]
+    assert {label for group in groups for label in group} <= {*COARSE, *COARSE.values()}
 
 
 def test_an_extra_can_be_skipped_but_not_misspelt():
@@ -188,21 +207,30 @@ def test_dev_has_no_say_in_the_gazetteer():
 
 def test_unseen_scores_leave_out_training_mentions():
     seen = Seen.of([Sentence(["Oslo,"], ["B-X"])])
-    scores = summarize([Sentence(["oslo", "bergen"], ["B-X", "B-X"])], [[Span(0, 1, "X")]], seen)
-    assert (scores["macro_f1"], scores["unseen_macro_f1"]) == (2 / 3, 0)
+    scores = summarize(views([Sentence(["oslo", "bergen"], ["B-X", "B-X"])], [[Span(0, 1, "X")]], seen))
+    assert (scores["macro_f1"], scores["unseen_macro_f1"]) == (0.6667, 0)
+
+
+def test_counts_in_groups_give_the_scores_of_the_whole():
+    sentences = [s for lang in ("en", "hi", "zh") for s in sample_sentences(lang, "train")]
+    gold = [sentence.spans for sentence in sentences]
+    predicted = [gold[number - (number % 3 == 0)] for number in range(len(gold))]
+    whole, scores = score_spans(gold, predicted), summarize(views(sentences, predicted, Seen.of([])))
+    expected = whole.macro_f1, whole.micro_f1, score_spans(coarse(gold), coarse(predicted)).macro_f1
+    assert [*scores.values()][:3] == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_bootstrap_tells_a_gain_from_chance():
     sentences = sample_sentences("en", "train")
-    gold = [sentence.spans for sentence in sentences]
-    even, odd = (
-        [spans if number % 2 == side else [] for number, spans in enumerate(gold)] for side in (0, 1)
+    even, odd, every = (
+        views(sentences, [s.spans if n % 2 in sides else [] for n, s in enumerate(sentences)], Seen.of([]))
+        for sides in ([0], [1], [0, 1])
     )
-    gain = paired_bootstrap(gold, [gold], [even])
-    assert gain.value == pytest.approx(1 - summarize(sentences, even, Seen.of([]))["macro_f1"])
+    gain = paired_bootstrap([every], [even])
+    assert gain.value == pytest.approx(1 - summarize(even)["macro_f1"], abs=1e-4)
     assert 0 < gain.low < gain.value < gain.high
-    assert paired_bootstrap(gold, [odd], [even]).verdict == "too close to call"
-    assert paired_bootstrap(gold, [odd], [odd]) == (0, 0, 0)
+    assert paired_bootstrap([odd], [even]).verdict == "too close to call"
+    assert paired_bootstrap([odd], [odd]) == (0, 0, 0)
 
 
 def test_cells_stay_text():

@@ -21,7 +21,6 @@ from ..files import InputError, atomic
 from ..settings import Settings
 from .places import cache_folder, data_folder, results_folder
 from .profiles import EXTRAS, PROFILES, DataChoice
-from .records import reuse
 
 if TYPE_CHECKING:  # torch is slow to import, and `--help` does not need it
     from .plan import Plan
@@ -102,6 +101,7 @@ def pairs(texts: list[str]) -> dict[str, str]:
 
 
 def main(options: argparse.Namespace) -> None:
+    from .outcomes import reuse
     from .plan import SUMMARY, Plan
     from .scheduling import usual_workers
 

@@ -8,10 +8,11 @@ from ..corpus import Sentence
 from ..sources.sample import SAMPLE_LANGUAGES
 from .data import TYPO_RATE, load_data
 from .model_tables import difference
+from .outcomes import Outcome
 from .paper import TABLE_5, figure
 from .presenting import Table, percent
 from .report import clear_progress
-from .runs import QUERY_SHARE, WIKI_SHARE, Run
+from .runs import QUERY_SHARE, WIKI_SHARE
 from .scoring import INTERVALS
 from .study import Study
 
@@ -105,22 +106,20 @@ def pool_table(study: Study, sentences: Sequence[Sentence]) -> Table:
     return study.table("pool", "The training pool", rows, note)
 
 
-def scores_by_split(study: Study, runs: dict[str, Run]) -> dict[str, dict[str, float]]:
+def scores_by_split(study: Study, runs: dict[str, Outcome]) -> dict[str, dict[str, float]]:
     splits = {split: name for split, name in SPLITS.items() if split in study.data.scored}
     return {
-        variant: {
-            name: 100 * study.scores(run.predicted, split)["macro_f1"] for split, name in splits.items()
-        }
+        variant: {name: 100 * run.scores(split)["macro_f1"] for split, name in splits.items()}
         for variant, run in runs.items()
     }
 
 
-def table_5(study: Study, runs: dict[str, Run]) -> Table:
+def table_5(study: Study, runs: dict[str, Outcome]) -> Table:
     split, rows = "test" if "test" in study.data.scored else "dev", []
     for variant, scores in scores_by_split(study, runs).items():
         row = {"Training data": variant, **{name: f"{score:.1f}" for name, score in scores.items()}}
         if variant != "Full":
-            gain = difference(study, split, [runs["Full"]], [runs[variant]])
+            gain = difference(split, [runs["Full"]], [runs[variant]])
             row[f"Full's lead on {split}"] = str(gain)
             part = variant.removeprefix("Without ")
             if variant in TABLE_5 and (study.templates or part == "data-wiki"):
@@ -132,7 +131,7 @@ def table_5(study: Study, runs: dict[str, Run]) -> Table:
                 study.finding(part, gain, claimed)
         rows.append(row | {"Paper (test)": figure(TABLE_5.get(variant, {}), study.lang)})
     study.finding(
-        "robustness", difference(study, "dev_entity_typos", [runs["Full"]], [runs["Without data-wiki"]]), None
+        "robustness", difference("dev_entity_typos", [runs["Full"]], [runs["Without data-wiki"]]), None
     )
     note = (
         f"SCDAG with Softmax, {study.budget}; all rows get as many updates. The typos are seeded, in "

@@ -11,11 +11,12 @@ from ..files import atomic
 from ..heads import HEADS
 from ..metrics import COARSE, score_spans
 from ..tags import to_tags
+from .counting import Predicted, coarse
 from .model_tables import NAMES
 from .paper import TABLE_3, TABLE_6, figure
 from .presenting import Table, percent
 from .runs import Run
-from .scoring import INTERVALS, Predicted, coarse, paired_bootstrap
+from .scoring import INTERVALS, paired_bootstrap, summarize
 from .study import Cell, Study
 
 System = Mapping[str, Predicted]  # its entities in each split
@@ -25,6 +26,10 @@ _WEIGHTS = (0.0, 0.5, 1.0, 2.0)
 
 def _lengths(study: Study, split: str) -> list[int]:
     return [len(s.words) for s in (study.data.test if split == "test" else study.data.scored[split])]
+
+
+def _scores(study: Study, system: System, split: str = "dev") -> dict[str, float]:
+    return summarize(study.count(system)[split])
 
 
 def voted(
@@ -53,7 +58,7 @@ def fold_ensembles(study: Study, runs: Mapping[tuple[str, int], Run]) -> dict[st
         if head != "crf":
             ensembles[head][LOGITS] = {split: averaged(study, head, members, split) for split in splits}
         for strategy, system in ensembles[head].items():
-            study.record(study.job("scdag", head), f"five folds, {strategy.lower()}", system)
+            study.record(study.job("scdag", head), f"five folds, {strategy.lower()}", study.count(system))
     return ensembles
 
 
@@ -61,7 +66,7 @@ def scores_by_strategy(
     study: Study, runs: Mapping[tuple[str, int], Run], ensembles: dict[str, dict[str, System]]
 ) -> dict[str, dict[str, float]]:
     def score(system: System) -> float:
-        return 100 * study.scores(system)["macro_f1"]
+        return 100 * _scores(study, system)["macro_f1"]
 
     means = {
         NAMES[head]: fmean(score(run.predicted) for (its, _), run in runs.items() if its == head)
@@ -76,10 +81,10 @@ def scores_by_strategy(
 def table_6(
     study: Study, runs: Mapping[tuple[str, int], Run], ensembles: dict[str, dict[str, System]]
 ) -> Table:
-    gold, rows = [sentence.spans for sentence in study.data.dev], []
-    members: list[Predicted] = [run.predicted["dev"] for (head, _), run in runs.items() if head == "softmax"]
+    rows = []
+    members = [study.count(run.predicted)["dev"] for (head, _), run in runs.items() if head == "softmax"]
     softmax = {MEAN: members} | {
-        strategy: [system["dev"]] for strategy, system in ensembles["softmax"].items()
+        strategy: [study.count(system)["dev"]] for strategy, system in ensembles["softmax"].items()
     }
     steps = {VOTE: ("vote", MEAN), LOGITS: ("logits", VOTE)}
     for strategy, scores in scores_by_strategy(study, runs, ensembles).items():
@@ -87,7 +92,7 @@ def table_6(
         if strategy in steps:
             claim, before = steps[strategy]
             gain, paper = (
-                paired_bootstrap(gold, softmax[strategy], softmax[before]),
+                paired_bootstrap(softmax[strategy], softmax[before]),
                 TABLE_6[strategy].get(study.lang),
             )
             study.finding(claim, gain, paper and paper - TABLE_6[before][study.lang])
@@ -120,7 +125,7 @@ def fit_weights(study: Study, systems: Sequence[System]) -> list[float]:
 def final_system(study: Study, systems: Mapping[str, System], weights: Sequence[float]) -> System:
     members = [*systems.values()]
     final = {split: voted(study, members, split, weights) for split in members[0]}
-    study.record(study.job("scdag", "softmax"), "final system: all heads", final)
+    study.record(study.job("scdag", "softmax"), "final system: all heads", study.count(final))
     return final
 
 
@@ -131,8 +136,8 @@ def weights_table(
         {
             "Voter": name,
             "Weight": weight,
-            "Held-out micro-F1": percent(study.scores(system, "held_out")["micro_f1"]),
-            "Dev macro-F1": percent(study.scores(system)["macro_f1"]),
+            "Held-out micro-F1": percent(_scores(study, system, "held_out")["micro_f1"]),
+            "Dev macro-F1": percent(_scores(study, system)["macro_f1"]),
         }
         for (name, system), weight in zip(
             [*systems.items(), ("Weighted vote", final)], [*map(str, weights), ""]

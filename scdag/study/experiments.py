@@ -5,12 +5,14 @@ from typing import Any
 
 from .cache import Task
 from .data import FOLDS
+from .outcomes import reused
 from .profiles import XLM_R_BASE
 from .runs import Job
 from .study import METHODS, Cell, Study
 
 AUGMENTED: dict[str, Any] = {"wiki": True, "query": True}
 SEEDS = 3
+_ENSEMBLES = ("06", "07")  # these notebooks need predictions
 # Where the paper is silent on stage 1 and on the scale of the KL terms.
 READINGS: dict[str, dict[str, Any]] = {
     "stage 1 after one epoch of NER": {"tuned_epochs": 1},
@@ -110,4 +112,5 @@ def tasks_of(study: Study, notebook: str) -> Iterable[Task[Any]]:
         "07": [lambda study: cells(study, "scdag"), folds],
         "08": [contenders, ingredients, lambda study: larger(study, "plus")],
     }
-    return [job for group in groups.get(notebook, []) for job in group(study).values()]
+    jobs = [job for group in groups.get(notebook, []) for job in group(study).values()]
+    return [job for job in jobs if notebook in _ENSEMBLES or not reused(job)]

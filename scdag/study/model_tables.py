@@ -1,15 +1,15 @@
 """The tables of notebooks 03 and 04."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from statistics import fmean, stdev
 
 from .experiments import READINGS
+from .outcomes import Outcome
 from .paper import TABLE_4, figure
 from .presenting import Table, percent
 from .profiles import TRACKS, XLM_R_BASE
-from .runs import Run
-from .scoring import INTERVALS, Difference, paired_bootstrap, summarize
+from .scoring import INTERVALS, Difference, paired_bootstrap
 from .study import METHODS, Cell, Study
 
 NAMES = {
@@ -18,15 +18,17 @@ NAMES = {
 }  # fmt: skip
 
 
-def difference(study: Study, split: str, ours: Sequence[Run], theirs: Sequence[Run]) -> Difference:
-    first, second = ([run.predicted[split] for run in runs] for runs in (ours, theirs))
-    return paired_bootstrap([sentence.spans for sentence in study.data.scored[split]], first, second)
+def difference(
+    split: str, ours: Sequence[Outcome], theirs: Sequence[Outcome], measure: str = "macro_f1"
+) -> Difference:
+    first, second = ([run.counts[split] for run in runs] for runs in (ours, theirs))
+    return paired_bootstrap(first, second, measure)
 
 
-def table_4(study: Study, runs: dict[Cell, Run], name: str = "table_4", budget: str = "") -> Table:
+def table_4(study: Study, runs: dict[Cell, Outcome], name: str = "table_4", budget: str = "") -> Table:
     rows = []
     for (method, head), run in runs.items():
-        scores = study.scores(run.predicted)
+        scores = run.scores()
         rows.append(
             {
                 "Method": NAMES[method],
@@ -43,16 +45,16 @@ def table_4(study: Study, runs: dict[Cell, Run], name: str = "table_4", budget: 
     return study.table(name, "Table 4: scores on dev", rows, note)
 
 
-def larger_table(study: Study, runs: dict[Cell, Run], name: str = "larger") -> Table | None:
+def larger_table(study: Study, runs: dict[Cell, Outcome], name: str = "larger") -> Table | None:
     return table_4(study, runs, name, f"`{XLM_R_BASE}`, otherwise as above") if runs else None
 
 
-def gains(study: Study, runs: dict[Cell, Run], name: str = "gains") -> Table:
+def gains(study: Study, runs: dict[Cell, Outcome], name: str = "gains") -> Table:
     """What each method adds to the one before it, for each head and their mean; and the CRF to Softmax."""
     methods, heads, rows = [*dict.fromkeys(method for method, _ in runs)], study.heads, []
 
     def compare(step: str, over: str, after: list[Cell], before: list[Cell], claim: str = "") -> None:
-        gain = difference(study, "dev", [runs[cell] for cell in after], [runs[cell] for cell in before])
+        gain = difference("dev", [runs[cell] for cell in after], [runs[cell] for cell in before])
         known = study.lang in TABLE_4[after[0]]
         claimed = (
             fmean(TABLE_4[a][study.lang] - TABLE_4[b][study.lang] for a, b in zip(after, before))
@@ -81,28 +83,23 @@ def gains(study: Study, runs: dict[Cell, Run], name: str = "gains") -> Table:
     return study.table(name, "Gains in dev macro-F1", rows, f"Trained with {study.budget}. {INTERVALS}")
 
 
-def seeds_table(study: Study, runs: Mapping[tuple[str, int], Run]) -> Table | None:
+def seeds_table(study: Study, runs: Mapping[tuple[str, int], Outcome]) -> Table | None:
     rows = []
     for method in METHODS * bool(runs):
-        scores = {
-            seed: study.scores(run.predicted)["macro_f1"] for (m, seed), run in runs.items() if m == method
-        }
+        scores = {seed: run.scores()["macro_f1"] for (m, seed), run in runs.items() if m == method}
         each = {f"Seed {seed}": percent(score) for seed, score in scores.items()}
         spread = {"Mean": percent(fmean(scores.values())), "Deviation": percent(stdev(scores.values()))}
         rows.append({"Method": NAMES[method], **each, **spread})
     return study.table("seeds", "Dev macro-F1 of the Softmax rows, by seed", rows) if rows else None
 
 
-def by_language(study: Study, runs: dict[Cell, Run]) -> Table | None:
+def by_language(study: Study, runs: dict[Cell, Outcome]) -> Table | None:
     """For `multi`, each language's own dev set."""
-    rows, parts = [], study.data.parts
-    for part, start in zip(parts, accumulate((len(part.dev) for part in parts), initial=0)):
+    rows = []
+    for part in study.data.parts:
         row = {"Language": TRACKS[part.lang] + " (zero-shot)" * (not part.train)}
         for (method, head), run in runs.items():
-            predicted = run.predicted["dev"][start : start + len(part.dev)]
-            row[f"{NAMES[method]}, {NAMES[head]}"] = percent(
-                summarize(part.dev, predicted, study.seen)["macro_f1"]
-            )
+            row[f"{NAMES[method]}, {NAMES[head]}"] = percent(run.scores(part.lang)["macro_f1"])
         rows.append(row)
     note = (
         f"One model for all, trained with {study.budget}. Zero-shot: it has seen no sentence of the language."
@@ -110,17 +107,17 @@ def by_language(study: Study, runs: dict[Cell, Run]) -> Table | None:
     return study.table("by_language", "Dev macro-F1 by language", rows, note) if rows else None
 
 
-def variants_table(study: Study, name: str, title: str, runs: Mapping[str, Run | None], split: str) -> Table:
+def variants_table(
+    study: Study, name: str, title: str, runs: Mapping[str, Outcome | None], split: str
+) -> Table:
     """The first run is what the others are compared with."""
     rows, (first, baseline) = [], next(iter(runs.items()))
     for variant, run in runs.items():
         row = {"Run": variant, "Macro-F1": "not run"}
         if run is not None and baseline is not None:
-            scores = study.scores(run.predicted, split)
+            scores = run.scores(split)
             row["Macro-F1"] = percent(scores["macro_f1"])
-            row[f"Against {first}"] = (
-                "" if run is baseline else str(difference(study, split, [run], [baseline]))
-            )
+            row[f"Against {first}"] = "" if run is baseline else str(difference(split, [run], [baseline]))
             row["Micro-F1"], row["Unseen micro-F1"] = (
                 percent(scores["micro_f1"]),
                 percent(scores["unseen_micro_f1"]),
@@ -129,7 +126,7 @@ def variants_table(study: Study, name: str, title: str, runs: Mapping[str, Run |
     return study.table(name, title, rows, f"Softmax head, {study.budget}. {INTERVALS}")
 
 
-def readings_table(study: Study, runs: dict[Cell, Run], readings: dict[str, Run]) -> Table:
+def readings_table(study: Study, runs: dict[Cell, Outcome], readings: dict[str, Outcome]) -> Table:
     compared = {
         "Integration": runs["integration", "softmax"],
         "SCDAG as in Table 4": runs["scdag", "softmax"],

@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 from ..corpus import Sentence
 from ..gazetteer import Gazetteer
 from ..metrics import COARSE
+from .counting import Predicted
 from .model_tables import NAMES
-from .runs import Run
-from .scoring import Difference, Predicted
+from .outcomes import Outcome
+from .scoring import Difference
 from .study import Cell
 
 GREY, BLUE, ORANGE, GREEN = "#8a8f98", "#2a6fbb", "#e07b1a", "#2e9466"
@@ -52,7 +53,7 @@ def coverage_by_label(gazetteer: Gazetteer, sentences: Sequence[Sentence]) -> Fi
     return figure
 
 
-def learning_curves(runs: dict[Cell, Run]) -> Figure:
+def learning_curves(runs: dict[Cell, Outcome]) -> Figure:
     heads = [*dict.fromkeys(head for _, head in runs)]
     figure, panels = _panels(len(heads), 9, 3.2, share_y=True)
     for (method, head), run in runs.items():
@@ -66,7 +67,7 @@ def learning_curves(runs: dict[Cell, Run]) -> Figure:
     return figure
 
 
-def loss_curves(run: Run) -> Figure:
+def loss_curves(run: Outcome) -> Figure:
     figure, panels = _panels(2, 9, 3.4)
     meanings = {"L1": "$L_1$, sentence level", "L2": "$L_2$, entity level", "L3": "$L_3$, classifier"}
     for stage, axes in enumerate(panels, 1):
@@ -83,7 +84,7 @@ def loss_curves(run: Run) -> Figure:
     return figure
 
 
-def distributions(run: Run) -> Figure:
+def distributions(run: Outcome) -> Figure:
     """For each true tag (a row), the mean distribution that each network gives its words."""
     moments = [row for row in run.log if "moment" in row]
     figure = Figure((9.5, 6.4), layout="constrained")

@@ -7,11 +7,11 @@ from ..tags import tag_names
 from .augmentation_tables import SPLITS
 from .data import load_data
 from .experiments import INGREDIENTS
-from .model_tables import NAMES, variants_table
+from .model_tables import NAMES, difference, variants_table
+from .outcomes import Outcome
 from .paper import TABLE_3, TABLE_4
 from .presenting import Table, percent
-from .runs import Run
-from .scoring import INTERVALS, paired_bootstrap
+from .scoring import INTERVALS
 from .study import Study
 
 _BLOCKS = ["Type and shape", "Type alone", "Part of a name", "Known mention", "Known words"]
@@ -33,13 +33,13 @@ def evidence_of(text: str) -> Table:
     return Table("Evidence from the model-written sample", rows)
 
 
-def comparison(study: Study, runs: dict[str, Run]) -> Table:
+def comparison(study: Study, runs: dict[str, Outcome]) -> Table:
     rows = []
     for method, run in runs.items():
-        dev = study.scores(run.predicted)
+        dev = run.scores()
         row = {"Method": NAMES[method]}
         row |= {
-            name: percent(study.scores(run.predicted, split)["macro_f1"])
+            name: percent(run.scores(split)["macro_f1"])
             for split, name in SPLITS.items()
             if split in study.data.scored
         }
@@ -58,29 +58,21 @@ def comparison(study: Study, runs: dict[str, Run]) -> Table:
     )
 
 
-def leads(study: Study, runs: dict[str, Run]) -> Table:
-    dev, rows = study.data.dev, []
-    views = {
-        "plus": ("Dev macro-F1", lambda _, spans: spans, True),
-        "plus-new-sentences": ("Dev sentences not in train, macro-F1", study.seen.new_sentences, True),
-        "plus-unseen": ("Unseen mentions, micro-F1", study.seen.new_mentions, False),
+def leads(study: Study, runs: dict[str, Outcome]) -> Table:
+    rows = []
+    measures = {
+        "plus": ("Dev macro-F1", "macro_f1"),
+        "plus-new-sentences": ("Dev sentences not in train, macro-F1", "new_sentences_macro_f1"),
+        "plus-unseen": ("Unseen mentions, micro-F1", "unseen_micro_f1"),
     }
-    for claim, (name, view, macro) in views.items():
-        gold, ours, theirs = (
-            view(dev, spans)
-            for spans in (
-                [s.spans for s in dev],
-                runs["plus"].predicted["dev"],
-                runs["scdag"].predicted["dev"],
-            )
-        )
-        lead = paired_bootstrap(gold, [ours], [theirs], macro)
+    for claim, (name, measure) in measures.items():
+        lead = difference("dev", [runs["plus"]], [runs["scdag"]], measure)
         study.finding(claim, lead, None)
         rows.append({"On": name, "Lead": str(lead), "Verdict": lead.verdict})
     return study.table("plus_leads", "The lead of plus over SCDAG", rows, INTERVALS)
 
 
-def ingredients_table(study: Study, runs: dict[str, Run], variants: dict[str, Run]) -> Table:
+def ingredients_table(study: Study, runs: dict[str, Outcome], variants: dict[str, Outcome]) -> Table:
     compared = {"plus": runs["plus"], **dict.fromkeys(INGREDIENTS), **variants, "SCDAG": runs["scdag"]}
     return variants_table(
         study, "ingredients", "The ingredients of plus, on held-out train", compared, "held_out"

@@ -1,44 +1,26 @@
-"""A record of each scored run, a copy of its predictions, and the `scores.csv` gathered from the records."""
+"""A record of each scored run, and the `scores.csv` gathered from the records."""
 
 import csv
 import hashlib
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from ..files import atomic, write_text
+from ..files import write_text
 from .places import cache_folder
 
 
-def write_record(
-    folder: Path, run: dict[str, Any], facts: dict[str, Any], scores: dict[str, Any], cached: Path | None
-) -> None:
-    """`run` tells the run from all others, so training it again replaces its record."""
+def write_record(folder: Path, run: dict[str, Any], facts: dict[str, Any], scores: dict[str, Any]) -> str:
+    """`run` tells the run from all others, so training it again replaces its record. Returns its name."""
     digest = hashlib.sha256(json.dumps(run).encode()).hexdigest()[:8]
     name = f"{run['lang']}-{run['method']}-{run['head']}-{digest}"
     with write_text(folder / "runs" / f"{name}.json") as file:
         file.write(json.dumps({**run, **facts, "scores": scores}, indent=1) + "\n")
-    if cached is not None:
-        for older in folder.glob(f"predictions/{name}.*.pt"):
-            if not older.name.endswith(cached.name):
-                older.unlink(missing_ok=True)
-        _copy(cached, folder / "predictions" / f"{name}.{cached.name}")
     with FileLock(cache_folder() / "scores.lock"):
         gather(folder)
-
-
-def reuse(folder: Path) -> None:
-    """Puts kept predictions back in the cache. They keep their hash, so a changed run does not find them."""
-    for kept in folder.glob("predictions/*.pt"):
-        _copy(kept, cache_folder() / "runs" / kept.name.partition(".")[2])
-
-
-def _copy(source: Path, target: Path) -> None:
-    with atomic(target) as draft:
-        shutil.copyfile(source, draft)
+    return name
 
 
 def gather(folder: Path) -> None:

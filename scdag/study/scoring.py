@@ -1,63 +1,28 @@
-"""Scores that the tables add to plain F1: on unseen mentions, and intervals for differences."""
+"""Scores from counts, and intervals for their differences."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..construction import mention_key
-from ..corpus import Sentence
-from ..metrics import COARSE, score_spans
-from ..tags import Span
+from .counting import Counted, Views
 
-Predicted = Sequence[Sequence[Span]]
 INTERVALS = "Intervals are 95% paired bootstraps over sentences; they leave out the variance between seeds."
+_MEASURES = {
+    "macro_f1": ("all", True),
+    "micro_f1": ("all", False),
+    "coarse_macro_f1": ("coarse", True),
+    "unseen_macro_f1": ("unseen", True),
+    "unseen_micro_f1": ("unseen", False),
+    "new_sentences_macro_f1": ("new_sentences", True),
+}
 
 
-class Seen(NamedTuple):
-    """What a training set holds."""
-
-    mentions: set[str]
-    sentences: set[str]
-
-    @classmethod
-    def of(cls, sentences: Sequence[Sentence]) -> "Seen":
-        mentions = {mention_key(s.words[start:end]) for s in sentences for start, end, _ in s.spans}
-        return cls(mentions, {" ".join(sentence.words) for sentence in sentences})
-
-    def new_mentions(self, sentences: Sequence[Sentence], spans: Predicted) -> Predicted:
-        return [
-            [span for span in some if mention_key(s.words[span.start : span.end]) not in self.mentions]
-            for s, some in zip(sentences, spans)
-        ]
-
-    def new_sentences(self, sentences: Sequence[Sentence], spans: Predicted) -> Predicted:
-        return [[] if " ".join(s.words) in self.sentences else some for s, some in zip(sentences, spans)]
-
-
-def summarize(sentences: Sequence[Sentence], predicted: Predicted, seen: Seen) -> dict[str, float]:
-    """The unseen scores leave out, from gold and prediction alike, every span whose words training has."""
-    gold = [sentence.spans for sentence in sentences]
-    fine, unseen = (
-        score_spans(gold, predicted),
-        score_spans(*(seen.new_mentions(sentences, s) for s in (gold, predicted))),
-    )
+def summarize(views: Views) -> dict[str, float]:
     return {
-        "macro_f1": fine.macro_f1,
-        "micro_f1": fine.micro_f1,
-        "coarse_macro_f1": score_spans(coarse(gold), coarse(predicted)).macro_f1,
-        "unseen_macro_f1": unseen.macro_f1,
-        "unseen_micro_f1": unseen.micro_f1,
-        "new_sentences_macro_f1": score_spans(
-            *(seen.new_sentences(sentences, s) for s in (gold, predicted))
-        ).macro_f1,
+        name: round(float(_f1(views[view], np.ones((1, len(views[view]))), macro)[0]), 4)
+        for name, (view, macro) in _MEASURES.items()
     }
-
-
-def coarse(predicted: Predicted) -> Predicted:
-    return [
-        [Span(start, end, COARSE.get(label, label)) for start, end, label in spans] for spans in predicted
-    ]
 
 
 class Difference(NamedTuple):
@@ -85,22 +50,22 @@ def interval(drawn: np.ndarray) -> Difference:
     return Difference(drawn[0], *np.percentile(drawn[1:], [2.5, 97.5]))
 
 
-def paired_bootstrap(
-    gold: Predicted, ours: Sequence[Predicted], theirs: Sequence[Predicted], macro: bool = True
-) -> Difference:
-    """The mean F1 of the runs `ours` less that of `theirs`, with a 95% interval over sentences."""
-    weights = resamples(len(gold))
+def paired_bootstrap(ours: Sequence[Views], theirs: Sequence[Views], measure: str = "macro_f1") -> Difference:
+    """The mean score of the runs `ours` less that of `theirs`, with a 95% interval."""
+    view, macro = _MEASURES[measure]
+    weights = resamples(len(ours[0][view]))
     first, second = (
-        np.mean([_f1(gold, run, weights, macro) for run in runs], axis=0) for runs in (ours, theirs)
+        np.mean([_f1(run[view], weights, macro) for run in runs], axis=0) for runs in (ours, theirs)
     )
     return interval(first - second)
 
 
-def _f1(gold: Predicted, predicted: Predicted, weights: np.ndarray, macro: bool) -> np.ndarray:
-    labels = sorted({span.label for spans in (*gold, *predicted) for span in spans})
-    table = np.zeros((len(gold), len(labels), 3))
-    for row, truth, guess in zip(table, gold, predicted):
-        for label, counts in score_spans([truth], [guess]).per_class.items():
+def _f1(groups: Counted, weights: np.ndarray, macro: bool) -> np.ndarray:
+    """For each row of weights."""
+    labels = sorted({label for group in groups for label in group})
+    table = np.zeros((len(groups), len(labels), 3))
+    for row, group in zip(table, groups):
+        for label, counts in group.items():
             row[labels.index(label) if macro else 0] += counts
     correct, found, wanted = np.tensordot(weights, table, 1).transpose(2, 0, 1)
     f1 = 2 * correct / np.maximum(found + wanted, 1)

@@ -3,18 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
-from pathlib import Path
+from itertools import accumulate, pairwise
 from typing import Any, Literal, TypeVar
 
-from ..corpus import Sentence
 from ..settings import Settings, convert
+from .counting import Predicted, Seen, views
 from .data import load_data
+from .outcomes import Counts, Outcome, keep, reused
 from .profiles import ON_THE_SAMPLE, TRACKS
 from .queries import Mined, Translated
 from .records import write_record
 from .report import Report, clear_progress, encoder_name
 from .runs import Job, Recipe, Run, Trunk
-from .scoring import Predicted, Seen, summarize
+from .scoring import summarize
 from .trunk import TOP_LAYERS
 
 K = TypeVar("K")
@@ -83,34 +84,41 @@ class Study(Report):
             self.data, settings, recipe._replace(query=bool(templates)), variant, self.trunk, templates
         )
 
-    def run(self, job: Job) -> Run:
-        """Trains the run, or takes it from the cache, and records its scores."""
-        run = job.run()
+    def run(self, job: Job) -> Outcome:
+        """Trains the run, unless it is cached or reused, and records its scores."""
+        outcome = reused(job)
+        if outcome is None:
+            run = job.run()
+            outcome = Outcome(self.count(run.predicted), run.log, run.seconds)
         clear_progress()
-        small = None if run.logits else job.path  # a fold's logits take megabytes
-        self.record(job, job.variant, run.predicted, run.seconds, small)
-        return run
+        keep(outcome, job, self.root, self.record(job, job.variant, outcome.counts, outcome.seconds))
+        return outcome
 
-    def runs(self, jobs: Mapping[K, Job]) -> dict[K, Run]:
+    def runs(self, jobs: Mapping[K, Job]) -> dict[K, Outcome]:
         return {key: self.run(job) for key, job in jobs.items()}
 
-    def record(
-        self,
-        job: Job,
-        variant: str,
-        predicted: Mapping[str, Predicted],
-        seconds: float | None = None,
-        cached: Path | None = None,
-    ) -> None:
+    def members(self, jobs: Mapping[K, Job]) -> dict[K, Run]:
+        """The runs of an ensemble, with their predictions. No reused outcome can stand in for those."""
+        runs = {key: job.run() for key, job in jobs.items()}
+        clear_progress()
+        for job, run in zip(jobs.values(), runs.values()):
+            self.record(job, job.variant, self.count(run.predicted), run.seconds)
+        return runs
+
+    def record(self, job: Job, variant: str, counts: Counts, seconds: float | None = None) -> str:
         identity = {"lang": self.lang, "variant": variant, **asdict(job.settings)}
         facts = {"hardware": job.hardware, "seconds": seconds and round(seconds)}
-        scores = {split: self.scores(predicted, split) for split in self.data.scored}
-        write_record(self.root, identity, facts, scores, cached)
+        scores = {split: summarize(counts[split]) for split in self.data.scored}
+        return write_record(self.root, identity, facts, scores)
 
     @cached_property
     def seen(self) -> Seen:
         return Seen.of(self.data.train)
 
-    def scores(self, predicted: Mapping[str, Predicted], split: str = "dev") -> dict[str, float]:
-        sentences: list[Sentence] = self.data.scored[split]
-        return {name: round(x, 4) for name, x in summarize(sentences, predicted[split], self.seen).items()}
+    def count(self, predicted: Mapping[str, Predicted]) -> Counts:
+        """For each labelled split, and in `multi` for each language's part of dev, under its code."""
+        counts = {split: views(gold, predicted[split], self.seen) for split, gold in self.data.scored.items()}
+        parts = self.data.parts
+        for part, (start, end) in zip(parts, pairwise(accumulate((len(p.dev) for p in parts), initial=0))):
+            counts[part.lang] = views(part.dev, predicted["dev"][start:end], self.seen)
+        return counts

@@ -13,9 +13,10 @@ from ...lexnorm.backtranslation import SAMPLE_FACTOR
 from ...lexnorm.corpus import Post
 from ...lexnorm.scoring import score
 from ..augmentation_tables import SPLITS
+from ..counting import views
 from ..presenting import Table, percent
 from ..report import clear_progress
-from ..scoring import INTERVALS, Difference, interval, paired_bootstrap, resamples
+from ..scoring import INTERVALS, Difference, interval, paired_bootstrap, resamples, summarize
 from . import paper
 from .study import NormalizationStudy, Outputs
 from .tasks import PLAIN, SETUPS
@@ -232,14 +233,14 @@ def downstream(study: NormalizationStudy) -> Table:
     clear_progress()
     for split, name in SPLITS.items():
         if sentences := ner.data.scored.get(split):
-            before, after = run.predicted[split], run.predicted[f"{split}, normalized"]
+            before, after = (
+                views(sentences, run.predicted[n], ner.seen) for n in (split, f"{split}, normalized")
+            )
             changed = fmean(
                 a != b for s, forms in zip(sentences, normalized[split]) for a, b in zip(s.words, forms)
             )
-            scores = [
-                percent(ner.scores({split: predicted}, split)["macro_f1"]) for predicted in (before, after)
-            ]
-            lead = paired_bootstrap([sentence.spans for sentence in sentences], [after], [before])
+            scores = [percent(summarize(counts)["macro_f1"]) for counts in (before, after)]
+            lead = paired_bootstrap([after], [before])
             rows.append(
                 {
                     "Input": name,

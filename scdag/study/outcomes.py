@@ -1,0 +1,54 @@
+"""What the tables need of a single run. It is kept with the results, and can stand in for the run."""
+
+import gzip
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..files import atomic
+from .cache import Task, code_digest, digest
+from .counting import Views
+from .places import cache_folder
+from .scoring import summarize
+
+Counts = dict[str, Views]  # for each split
+
+
+@dataclass
+class Outcome:
+    counts: Counts
+    log: list[dict[str, Any]]
+    seconds: float | None
+
+    def scores(self, split: str = "dev") -> dict[str, float]:
+        return summarize(self.counts[split])
+
+
+def keep(outcome: Outcome, job: Task[Any], folder: Path, record: str) -> None:
+    path = folder / "counts" / f"{record}.{_place(job).name}.gz"
+    torch.save(vars(outcome), saved := io.BytesIO())
+    with atomic(path) as draft:
+        draft.write_bytes(gzip.compress(saved.getvalue(), mtime=0))  # a date would show as a change
+    for older in {*path.parent.glob(f"{record}.*.pt.gz")} - {path}:
+        older.unlink(missing_ok=True)
+
+
+def reuse(folder: Path) -> None:
+    """Puts kept outcomes in the cache. They keep their hash, so a changed run does not find them."""
+    for kept in folder.glob("counts/*.pt.gz"):
+        with atomic(cache_folder() / "reused" / kept.stem.partition(".")[2]) as draft:
+            draft.write_bytes(gzip.decompress(kept.read_bytes()))
+
+
+def reused(job: Task[Any]) -> Outcome | None:
+    """None if the run itself is at hand, or has to be trained."""
+    if job.path.exists() or not _place(job).exists():
+        return None
+    return Outcome(**torch.load(_place(job), "cpu", weights_only=True))
+
+
+def _place(job: Task[Any]) -> Path:
+    return cache_folder() / "reused" / f"{digest(job.path.name, code_digest('study/counting'))}.pt"
