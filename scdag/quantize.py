@@ -17,9 +17,10 @@ from .kernels import add_and_norm, encode
 @torch.no_grad()
 def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) -> Hardware:
     """Gives the hardware to tag with. Around int8 all is fp32: bf16 is slow on a lone sentence."""
-    if precision == "int8":
-        require_int8(encoder, hardware)
-    if precision in ("auto", "int8") and encoder.suits_int8 and int8_pays(hardware):
+    possible = encoder.suits_int8 and int8_pays(hardware)
+    if precision == "int8" and not possible:
+        raise InputError("int8 needs a BERT-family encoder with GELU and a CPU with VNNI instructions")
+    if precision in ("auto", "int8") and possible:
         typical = _typical_inputs(encoder)
         encoder.blocks = [Int8Block(layer, typical) for layer in encoder.model.encoder.layer]
         return hardware._replace(dtype=torch.float32)
@@ -30,8 +31,9 @@ def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) ->
 
 
 def require_int8(encoder: Encoder, hardware: Hardware) -> None:
-    if not (encoder.suits_int8 and int8_pays(hardware)):
-        raise InputError("int8 needs a BERT-family encoder with GELU and a CPU with VNNI instructions")
+    """Training asks more of the CPU than tagging does."""
+    if not (encoder.suits_int8 and hardware.trains_in_int8):
+        raise InputError("training in int8 needs a BERT-family encoder with GELU and a CPU with AVX-512 VNNI")
 
 
 def int8_pays(hardware: Hardware) -> bool:

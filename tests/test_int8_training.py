@@ -83,6 +83,8 @@ def test_int8_is_chosen_by_the_cpus_instructions(monkeypatch, features, precisio
     assert hardware.choose_hardware("cpu", precision)[1:] == expected
 
 
-def test_int8_is_refused_where_it_cannot_be_had(tiny, english):
+@pytest.mark.parametrize(("feature", "fast"), [("avx512_vnni", False), ("avx_vnni", True)])
+def test_int8_is_refused_where_it_cannot_be_had(monkeypatch, tiny, english, feature, fast):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {feature: True})
     with pytest.raises(InputError, match="int8 needs"):
-        Trainer(Settings(encoder=tiny, precision="int8", fast=False), english)
+        Trainer(Settings(encoder=tiny, precision="int8", fast=fast), english)
