@@ -11,7 +11,8 @@ from scdag.corpus import format_conll
 from scdag.metrics import COARSE, score_spans
 from scdag.sources.multiconer import LANGUAGES, split_path
 from scdag.sources.sample import sample_names, sample_sentences
-from scdag.study import cache, experiments, model_tables, outcomes, runs, trunk
+from scdag.study import cache, experiments, model_tables, outcomes, plus_tables, runs, trunk
+from scdag.study.augmentation_tables import marked
 from scdag.study.counting import Seen, coarse, views
 from scdag.study.data import load_data
 from scdag.study.presenting import Table
@@ -231,6 +232,23 @@ def test_the_bootstrap_tells_a_gain_from_chance():
     assert 0 < gain.low < gain.value < gain.high
     assert paired_bootstrap([odd], [even]).verdict == "too close to call"
     assert paired_bootstrap([odd], [odd]) == (0, 0, 0)
+
+
+def test_plus_catches_up_in_the_first_epoch_that_reaches_scdags_best():
+    study = Study("en", "smoke")
+    counts = study.count({split: [s.spans for s in some] for split, some in study.data.scored.items()})
+    curves = {"base": [0.1, 0.2, 0.3], "scdag": [0.2, 0.6, 0.5], "plus": [0.6, 0.5, 0.9]}
+    done = {
+        method: outcomes.Outcome(counts, [{"epoch": n, "micro_f1": f1} for n, f1 in enumerate(curve, 1)], 30)
+        for method, curve in curves.items()
+    }
+    rows = [[*row.values()][3:5] for row in plus_tables.costs(study, done).rows]
+    assert rows == [["never", ""], ["2", "20"], ["1", "10"]]
+
+
+def test_an_example_marks_both_ends_of_each_entity():
+    sentence = Sentence(["oslo", "new", "york"], ["B-X", "B-Y", "I-Y"])
+    assert marked(sentence) == "[oslo : X] [new york : Y]"
 
 
 def test_cells_stay_text():

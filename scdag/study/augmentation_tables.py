@@ -27,7 +27,7 @@ SPLITS = {
 def marked(sentence: Sentence) -> str:
     words = list(sentence.words)
     for start, end, label in sentence.spans:
-        words[start], words[end - 1] = f"[{words[start]}", words[end - 1]
+        words[start] = f"[{words[start]}"
         words[end - 1] += f" : {label}]"
     return " ".join(words)
 

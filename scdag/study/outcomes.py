@@ -23,6 +23,11 @@ class Outcome:
     log: list[dict[str, Any]]
     seconds: float | None
 
+    @property
+    def curve(self) -> dict[float, float]:
+        """Held-out micro-F1 at the end of each epoch."""
+        return {row["epoch"]: row["micro_f1"] for row in self.log if "micro_f1" in row}
+
     def scores(self, split: str = "dev") -> dict[str, float]:
         return summarize(self.counts[split])
 

@@ -57,7 +57,7 @@ def learning_curves(runs: dict[Cell, Outcome]) -> Figure:
     heads = [*dict.fromkeys(head for _, head in runs)]
     figure, panels = _panels(len(heads), 9, 3.2, share_y=True)
     for (method, head), run in runs.items():
-        points = [(row["epoch"], 100 * row["micro_f1"]) for row in run.log if "micro_f1" in row]
+        points = [(epoch, 100 * score) for epoch, score in run.curve.items()]
         axes = panels[heads.index(head)]
         axes.plot(*zip(*points), "o-", color=COLOURS[method], label=NAMES[method])
         axes.set(title=NAMES[head], xlabel="epoch")

@@ -48,7 +48,7 @@ def comparison(study: Study, runs: dict[str, Outcome]) -> Table:
             "Unseen mentions": percent(dev["unseen_macro_f1"]),
             "Unseen mentions, micro-F1": percent(dev["unseen_micro_f1"]),
         }
-        rows.append(row | {"Training, s": f"{run.seconds:,.0f}" if run.seconds else ""})
+        rows.append(row)
     if study.lang in TABLE_4["scdag", "span"]:
         best = {"Dev": f"{max(row[study.lang] for row in TABLE_4.values()):.1f}"}
         test = {"Test": f"{TABLE_3['fine', 'f1'][study.lang]:.1f}"} if "test" in study.data.scored else {}
@@ -68,8 +68,32 @@ def leads(study: Study, runs: dict[str, Outcome]) -> Table:
     for claim, (name, measure) in measures.items():
         lead = difference("dev", [runs["plus"]], [runs["scdag"]], measure)
         study.finding(claim, lead, None)
-        rows.append({"On": name, "Lead": str(lead), "Verdict": lead.verdict})
-    return study.table("plus_leads", "The lead of plus over SCDAG", rows, INTERVALS)
+        rows.append({"On": name, "Over": "SCDAG", "Lead": str(lead), "Verdict": lead.verdict})
+    for method in ("scdag", "base") * ("test" in study.data.scored):
+        lead = difference("test", [runs["plus"]], [runs[method]])
+        rows.append(
+            {"On": "Test macro-F1", "Over": NAMES[method], "Lead": str(lead), "Verdict": lead.verdict}
+        )
+    return study.table("plus_leads", "The lead of plus", rows, INTERVALS)
+
+
+def costs(study: Study, runs: dict[str, Outcome]) -> Table:
+    rows, goal = [], max(runs["scdag"].curve.values())
+    for method, run in runs.items():
+        row = {"Method": NAMES[method]}
+        for split in ("dev_entity_typos", "dev_context_typos"):
+            row[SPLITS[split]] = f"{100 * (run.scores(split)['macro_f1'] - run.scores()['macro_f1']):+.1f}"
+        epoch = min((epoch for epoch, score in run.curve.items() if score >= goal), default=None)
+        row["Reaches SCDAG's best in epoch"] = f"{epoch:.0f}" if epoch else "never"
+        if run.seconds:
+            row["By then, s"] = f"{run.seconds * epoch / max(run.curve):,.0f}" if epoch else ""
+            row["Training, s"] = f"{run.seconds:,.0f}"
+        rows.append(row)
+    note = (
+        "The typo columns give the change in dev macro-F1. SCDAG's best is its held-out micro-F1. Seconds "
+        "are wall time beside other runs, shared evenly among the epochs."
+    )
+    return study.table("plus_costs", "What typing errors cost, and what training does", rows, note)
 
 
 def ingredients_table(study: Study, runs: dict[str, Outcome], variants: dict[str, Outcome]) -> Table:

@@ -17,7 +17,7 @@ from .places import results_folder
 from .presenting import Table, percent
 from .profiles import TRACKS
 from .report import Report, encoder_name
-from .scoring import Difference
+from .scoring import INTERVALS, Difference
 
 CLAIMS = {
     "coverage": "Two labels a type cover more mentions than one (Table 1)",
@@ -41,8 +41,8 @@ OURS = {
 }
 # What the page shows of each folder, in order. The notebooks have the rest.
 _SHOWN = """table_1.md table_4.md gains.md by_language.md seeds.md larger.md losses.png distributions.png
-table_5.md components.md table_6.md table_3.md confusion.png plus.md plus_leads.md ingredients.md
-plus_larger.md test.md test.png constraints.md setups.md architectures.md downstream.md"""
+table_5.md components.md table_6.md table_3.md confusion.png plus.md plus_leads.md plus_costs.md
+ingredients.md plus_larger.md test.md test.png constraints.md setups.md architectures.md downstream.md"""
 _NORMALIZATION = "normalization"
 
 
@@ -113,9 +113,9 @@ class Summary(Report):
         note += " In brackets, the paper's figure with XLM-R large and 20 epochs." * (not self.is_sample)
         return self.table("table_4", "Table 4: dev macro-F1", rows or [{"Method": "not run"}], note)
 
-    def evidence(self, claim: str) -> Finding | None:
-        """The mean over tracks. They are independent, so their variances add. `multi` repeats them."""
-        paths = {name: folder / "findings" / f"{claim}.json" for name, folder in self.folders.items()}
+    def evidence(self, claim: str, *tracks: str) -> Finding | None:
+        """The mean over these tracks, or all. All but `multi` are independent, so variances add."""
+        paths = {name: self.folders[name] / "findings" / f"{claim}.json" for name in tracks or self.folders}
         found = {
             name: json.loads(path.read_text(encoding="utf-8"))
             for name, path in paths.items()
@@ -157,11 +157,18 @@ class Summary(Report):
         return self.table("claims", "The papers' claims", rows, note)
 
     def beyond(self) -> Table:
+        tracks = whole.tracks if (whole := self.evidence("plus")) else []
+        chosen = {TRACKS[track]: [track] for track in tracks} | ({"Mean": tracks} if tracks[1:] else {})
         rows = [
-            {"On": text, "Lead": str(one.difference), "Tracks": " ".join(one.tracks)}
-            for text, one in self.findings(OURS).items()
+            {"Track": name}
+            | {
+                text: str(one.difference)
+                for claim, text in OURS.items()
+                if (one := self.evidence(claim, *some))
+            }
+            for name, some in chosen.items()
         ]
-        return self.table("beyond", "The lead of plus over SCDAG", rows or [{"On": "not run"}])
+        return self.table("beyond", "The lead of plus over SCDAG", rows or [{"Track": "not run"}], INTERVALS)
 
     def write_page(self) -> str:
         """The published profile's page is the front page of all results."""
