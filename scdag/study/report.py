@@ -88,7 +88,7 @@ class Report:
 
     def finding(self, claim: str, difference: Difference, claimed: float | None) -> None:
         """Evidence on one of the summary's claims. `claimed` is the paper's figure, in points."""
-        figures = {name: round(100 * float(figure), 2) for name, figure in difference._asdict().items()}
+        figures = {name: round(100 * float(figure), 4) for name, figure in difference._asdict().items()}
         paper = None if claimed is None or self.is_sample else round(claimed, 2)
         with write_text(self.folder / "findings" / f"{claim}.json") as file:
             file.write(json.dumps(figures | {"paper": paper}) + "\n")
