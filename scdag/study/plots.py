@@ -117,7 +117,9 @@ def grouped_bars(series: Mapping[str, Mapping[str, float]], measure: str) -> Fig
         zip(series.items(), (GREY, BLUE, ORANGE, GREEN, "#8e5bb5"))
     ):
         places = [groups.index(group) + (number + 0.5) * width - 0.4 for group in values]
-        bars = axes.bar(places, [*values.values()], width, color=colour, label=name)
+        bars = axes.bar(
+            places, [*values.values()], width, color=COLOURS.get(name.lower(), colour), label=name
+        )
         if len(groups) * len(series) <= 20:
             axes.bar_label(bars, fmt="%.1f", fontsize=8)
     axes.set(xticks=range(len(groups)), xticklabels=groups, ylabel=measure, xlim=(-0.6, len(groups) - 0.4))
