@@ -1,8 +1,10 @@
 """Entities as highlighted HTML. Everything that came from a user is escaped."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from html import escape
+from unicodedata import bidirectional
 
 from .text import Entity
 
@@ -17,9 +19,14 @@ def highlight(text: str, entities: Iterable[Entity]) -> str:
             f"{escape(entity.text)} <bdi><small><b>{escape(entity.label)}</b></small></bdi></mark>"
         )
         shown = entity.end
-    return (
-        f'<p dir="auto" style="white-space:pre-wrap;line-height:2">{"".join(parts)}{escape(text[shown:])}</p>'
-    )
+    parts.append(escape(text[shown:]))
+    return f'<p dir="{_direction(text)}" style="white-space:pre-wrap;line-height:2">{"".join(parts)}</p>'
+
+
+def _direction(text: str) -> str:
+    """That of most words. A browser goes by the first, which in Farsi text may be a Latin name."""
+    kinds = Counter(bidirectional(word[0]) for word in text.split())
+    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
 class Tagged(list[Entity]):

@@ -115,6 +115,11 @@ def test_html_shows_markup_as_text(trained):
     assert "<i>" not in highlight("<i>", [Entity("<i>", "<i>", 0, 3)])
 
 
+def test_html_runs_in_the_direction_of_most_words():
+    assert 'dir="rtl"' in highlight("BBC Persian در لندن است", [])
+    assert 'dir="ltr"' in highlight("حافظ was born in Shiraz", [])
+
+
 def test_names_change_without_retraining(saved):
     model, text = Tagger.load(saved), "it rains often in zzyzx ."
     model.add_names([("Zzyzx", "HumanSettlement")])
