@@ -75,14 +75,15 @@ def render(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
 def train(plan: "Plan", options: argparse.Namespace) -> None:
     from .estimate import seconds_for
     from .runs import Trunk
-    from .scheduling import run_here, run_on_slurm
+    from .scheduling import run_here, run_on_slurm, threads_each
 
     tasks, like = plan(), Settings.of(**PROFILES[options.profile].settings | pairs(options.set))
     left = [task for task in tasks if not task.path.exists()]
-    minutes = {task: seconds_for(task, like) / 60 for task in left}
+    workers = min(options.workers, len(left)) or 1
+    minutes = {task: seconds_for(task, like, threads_each(workers)) / 60 for task in left}
     for task in tasks * options.dry_run:
         print(f"{f'{minutes[task]:,.1f} min' if task in minutes else 'cached':>12}  {task.name}")
-    total = sum(minutes.values())
+    total = max([sum(minutes.values()) / workers, *minutes.values()])
     print(
         f"Runs to train: {len(left)} of {len(tasks)}. This will take about {total:,.0f} min here.", flush=True
     )
@@ -93,7 +94,7 @@ def train(plan: "Plan", options: argparse.Namespace) -> None:
     for task in left:
         if isinstance(task, Trunk):  # all others wait for it, so it gets the whole machine
             task.ensure()
-    run_here(plan, left, min(options.workers, len(left)))
+    run_here(plan, left, workers)
 
 
 def pairs(texts: list[str]) -> dict[str, str]:

@@ -8,6 +8,8 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
+import torch
+
 from ..corpus import Sentence
 from ..settings import Settings
 from ..sources.sample import sample_sentences
@@ -16,10 +18,14 @@ from .cache import Task
 from .tiny import real_encoder
 
 
-def seconds_for(task: Task[Any], like: Settings) -> float:
-    """With all of the machine, and with the device, precision and training path of `like`."""
-    encoder, words = task.work()
-    setting_up, a_word = _pace(replace(like, encoder=encoder, batch_size=32))
+def seconds_for(task: Task[Any], like: Settings, threads: int) -> float:
+    """For a worker with so many threads, and with the device, precision and training path of `like`."""
+    (encoder, words), usual = task.work(), torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        setting_up, a_word = _pace(replace(like, encoder=encoder, batch_size=32))
+    finally:
+        torch.set_num_threads(usual)
     return setting_up + words * a_word
 
 

@@ -69,6 +69,10 @@ def usual_workers() -> int:
     return torch.cuda.device_count() or max(on_cpu, 1)
 
 
+def threads_each(workers: int) -> int:
+    return max(torch.get_num_threads() // workers, 1)
+
+
 def run_here(plan: Plan, tasks: Sequence[Task[Any]], workers: int) -> None:
     names, jobs = [task.path.name for task in tasks], []
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(torch.cuda.device_count()))))
@@ -78,7 +82,7 @@ def run_here(plan: Plan, tasks: Sequence[Task[Any]], workers: int) -> None:
         executor.update_parameters(timeout_min=10**6)
         if gpus:
             executor.update_parameters(gpus_per_node=1, visible_gpus=[gpus[number % len(gpus)]])
-        jobs.append(executor.submit(Worker(), plan, names, max(torch.get_num_threads() // workers, 1)))
+        jobs.append(executor.submit(Worker(), plan, names, threads_each(workers)))
     _follow(jobs, tasks)
 
 
