@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import re
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -244,6 +245,28 @@ def test_plus_catches_up_in_the_first_epoch_that_reaches_scdags_best():
     }
     rows = [[*row.values()][3:5] for row in plus_tables.costs(study, done).rows]
     assert rows == [["never", ""], ["2", "20"], ["1", "10"]]
+
+
+def test_each_encoder_gets_a_row_with_its_own_interval_and_cost(source):
+    study = Study("hi", "cpu")
+    gold = {split: [s.spans for s in some] for split, some in study.data.scored.items()}
+    half = {split: [spans * (n % 2) for n, spans in enumerate(some)] for split, some in gold.items()}
+    done = {
+        settings: outcomes.Outcome(study.count(predicted), [], seconds)
+        for settings, predicted, seconds in zip(
+            experiments.scaled_up(study), (half, half, gold), (60, None, 600)
+        )
+    }
+    *ours, paper = plus_tables.encoders(study, done).rows
+    assert [(row["Head"], row["Training, min"]) for row in ours] == [
+        ("Softmax", "1"),
+        ("Softmax", ""),
+        ("CRF", "10"),
+    ]
+    score, low, high = map(float, re.findall(r"[\d.]+", ours[0]["Dev"]))
+    assert 0 < low < score < high < 100
+    assert (ours[2]["Dev"], paper["Dev"]) == ("100.0 [100.0, 100.0]", "87.6")
+    assert len(experiments.scaled_up(Study("hi", "cpu", skip="larger largest"))) == 1
 
 
 def test_an_example_marks_both_ends_of_each_entity():

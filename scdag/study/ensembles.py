@@ -11,7 +11,7 @@ from ..files import atomic
 from ..heads import HEADS
 from ..metrics import COARSE, score_spans
 from ..tags import to_tags
-from .counting import Predicted, coarse
+from .counting import Predicted, Views, coarse, views
 from .model_tables import NAMES
 from .paper import TABLE_3, TABLE_6, figure
 from .presenting import Table, percent
@@ -28,8 +28,12 @@ def _lengths(study: Study, split: str) -> list[int]:
     return [len(s.words) for s in (study.data.test if split == "test" else study.data.scored[split])]
 
 
+def _counts(study: Study, system: System, split: str = "dev") -> Views:
+    return views(study.data.scored[split], system[split], study.seen)
+
+
 def _scores(study: Study, system: System, split: str = "dev") -> dict[str, float]:
-    return summarize(study.count(system)[split])
+    return summarize(_counts(study, system, split))
 
 
 def voted(
@@ -82,9 +86,9 @@ def table_6(
     study: Study, runs: Mapping[tuple[str, int], Run], ensembles: dict[str, dict[str, System]]
 ) -> Table:
     rows = []
-    members = [study.count(run.predicted)["dev"] for (head, _), run in runs.items() if head == "softmax"]
+    members = [_counts(study, run.predicted) for (head, _), run in runs.items() if head == "softmax"]
     softmax = {MEAN: members} | {
-        strategy: [study.count(system)["dev"]] for strategy, system in ensembles["softmax"].items()
+        strategy: [_counts(study, system)] for strategy, system in ensembles["softmax"].items()
     }
     steps = {VOTE: ("vote", MEAN), LOGITS: ("logits", VOTE)}
     for strategy, scores in scores_by_strategy(study, runs, ensembles).items():

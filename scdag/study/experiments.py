@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ..settings import Settings
 from .cache import Task
 from .data import FOLDS
-from .outcomes import reused
-from .profiles import XLM_R_BASE
+from .outcomes import is_reused
+from .profiles import XLM_R_BASE, XLM_R_LARGE
 from .runs import Job
 from .study import METHODS, Cell, Study
 
@@ -56,9 +57,12 @@ def seeds(study: Study) -> dict[tuple[str, int], Job]:
     }
 
 
-def larger(study: Study, *methods: str) -> dict[Cell, Job]:
-    chosen = (methods or METHODS) if study.has("larger") else ()
-    return {(m, "softmax"): study.job(m, "softmax", "larger encoder", encoder=XLM_R_BASE) for m in chosen}
+def larger(study: Study) -> dict[Cell, Job]:
+    return {(method, "softmax"): _larger(study, method) for method in METHODS * study.has("larger")}
+
+
+def _larger(study: Study, method: str) -> Job:
+    return study.job(method, "softmax", "larger encoder", encoder=XLM_R_BASE)
 
 
 def augmentation(study: Study) -> dict[str, Job]:
@@ -94,6 +98,16 @@ def ingredients(study: Study) -> dict[str, Job]:
     return _variants(study, "ingredients", "plus", INGREDIENTS | shorter)
 
 
+def scaled_up(study: Study) -> dict[Settings, Job]:
+    """`plus` as it is, and with each larger encoder that the profile gives it."""
+    jobs = [study.job("plus", "softmax")]
+    if study.has("larger"):
+        jobs.append(_larger(study, "plus"))
+    if study.has("largest"):
+        jobs.append(study.job("plus", "crf", "largest encoder", encoder=XLM_R_LARGE, epochs=3))
+    return {job.settings: job for job in jobs}
+
+
 def _variants(study: Study, extra: str, method: str, changes: dict[str, dict[str, Any]]) -> dict[str, Job]:
     return {
         name: study.job(method, "softmax", name, **some) for name, some in changes.items() if study.has(extra)
@@ -110,7 +124,7 @@ def tasks_of(study: Study, notebook: str) -> Iterable[Task[Any]]:
         "05": [augmentation, components],
         "06": [folds],
         "07": [lambda study: cells(study, "scdag"), folds],
-        "08": [contenders, ingredients, lambda study: larger(study, "plus")],
+        "08": [contenders, ingredients, scaled_up],
     }
     jobs = [job for group in groups.get(notebook, []) for job in group(study).values()]
-    return [job for job in jobs if notebook in _ENSEMBLES or not reused(job)]
+    return [job for job in jobs if notebook in _ENSEMBLES or not is_reused(job)]

@@ -45,8 +45,8 @@ def table_4(study: Study, runs: dict[Cell, Outcome], name: str = "table_4", budg
     return study.table(name, "Table 4: scores on dev", rows, note)
 
 
-def larger_table(study: Study, runs: dict[Cell, Outcome], name: str = "larger") -> Table | None:
-    return table_4(study, runs, name, f"`{XLM_R_BASE}`, otherwise as above") if runs else None
+def larger_table(study: Study, runs: dict[Cell, Outcome]) -> Table | None:
+    return table_4(study, runs, "larger", f"`{XLM_R_BASE}`, otherwise as above") if runs else None
 
 
 def gains(study: Study, runs: dict[Cell, Outcome], name: str = "gains") -> Table:

@@ -48,10 +48,12 @@ def reuse(folder: Path) -> None:
             draft.write_bytes(gzip.decompress(kept.read_bytes()))
 
 
-def reused(job: Task[Any]) -> Outcome | None:
-    """None if the run itself is at hand, or has to be trained."""
-    if job.path.exists() or not _place(job).exists():
-        return None
+def is_reused(job: Task[Any]) -> bool:
+    """False if the run itself is at hand, or has to be trained."""
+    return not job.path.exists() and _place(job).exists()
+
+
+def reused(job: Task[Any]) -> Outcome:
     return Outcome(**torch.load(_place(job), "cpu", weights_only=True))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..evidence import BLOCKS, Evidence
+from ..settings import Settings
 from ..tags import tag_names
 from .augmentation_tables import SPLITS
 from .data import load_data
@@ -11,7 +12,7 @@ from .model_tables import NAMES, difference, variants_table
 from .outcomes import Outcome
 from .paper import TABLE_3, TABLE_4
 from .presenting import Table, percent
-from .scoring import INTERVALS
+from .scoring import INTERVALS, macro_f1_interval
 from .study import Study
 
 _BLOCKS = ["Type and shape", "Type alone", "Part of a name", "Known mention", "Known words"]
@@ -49,13 +50,18 @@ def comparison(study: Study, runs: dict[str, Outcome]) -> Table:
             "Unseen mentions, micro-F1": percent(dev["unseen_micro_f1"]),
         }
         rows.append(row)
-    if study.lang in TABLE_4["scdag", "span"]:
-        best = {"Dev": f"{max(row[study.lang] for row in TABLE_4.values()):.1f}"}
-        test = {"Test": f"{TABLE_3['fine', 'f1'][study.lang]:.1f}"} if "test" in study.data.scored else {}
-        rows.append({"Method": "Paper's best, with XLM-R large", **best, **test})
+    rows += [{"Method": "Paper's best, with XLM-R large", **best} for best in _papers_best(study)]
     return study.table(
         "plus", "Macro-F1 with the same encoder and updates", rows, f"Softmax head, {study.budget}."
     )
+
+
+def _papers_best(study: Study) -> list[dict[str, str]]:
+    """Its best cell of Table 4 and its final ensemble, as a row; for `multi` it reports neither."""
+    if study.lang not in TABLE_4["scdag", "span"]:
+        return []
+    test = {"Test": f"{TABLE_3['fine', 'f1'][study.lang]:.1f}"} if "test" in study.data.scored else {}
+    return [{"Dev": f"{max(row[study.lang] for row in TABLE_4.values()):.1f}", **test}]
 
 
 def leads(study: Study, runs: dict[str, Outcome]) -> Table:
@@ -101,3 +107,26 @@ def ingredients_table(study: Study, runs: dict[str, Outcome], variants: dict[str
     return variants_table(
         study, "ingredients", "The ingredients of plus, on held-out train", compared, "held_out"
     )
+
+
+def encoders(study: Study, runs: dict[Settings, Outcome]) -> Table | None:
+    """None if the profile has only one encoder."""
+    rows = []
+    for settings, run in runs.items():
+        dev, (low, high) = run.scores(), macro_f1_interval(run.counts["dev"])
+        rows.append(
+            {
+                "Encoder": settings.encoder.rpartition("/")[2],
+                "Head": NAMES[settings.head],
+                "Epochs": str(settings.epochs),
+                "Dev": f"{percent(dev['macro_f1'])} [{percent(low)}, {percent(high)}]",
+                "Test": percent(run.scores("test")["macro_f1"]) if "test" in run.counts else "",
+                "Dev sentences not in train": percent(dev["new_sentences_macro_f1"]),
+                "Unseen mentions, micro-F1": percent(dev["unseen_micro_f1"]),
+                "Held-out micro-F1": percent(run.scores("held_out")["micro_f1"]),
+                "Training, min": f"{run.seconds / 60:,.0f}" if run.seconds else "",
+            }
+        )
+    rows += [{"Encoder": "Paper's best, with XLM-R large", **best} for best in _papers_best(study)]
+    note = "One model a row. The 95% intervals are over sentences. Minutes are wall time beside other runs."
+    return study.table("plus_larger", "Macro-F1 of plus by encoder", rows, note) if len(runs) > 1 else None

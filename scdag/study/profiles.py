@@ -26,7 +26,7 @@ class Profile(NamedTuple):
     translators: Mapping[str, tuple[str, str]] = {}  # from English: a model, and what its input begins with
 
 
-EXTRAS = ("readings", "seeds", "larger", "components", "ingredients", "neural", "downstream")
+EXTRAS = ("readings", "seeds", "larger", "largest", "components", "ingredients", "neural", "downstream")
 
 _SIX, _ALL = ["hi", "en", "zh", "bn", "de", "sv"], list(TRACKS)
 _OUTSIDE = {"en": "dslim/bert-base-NER-uncased"}
@@ -65,7 +65,8 @@ PROFILES = {
         {"encoder": MINILM, "epochs": 4},
         list(NORMALIZATION_SETS),
         {extra: ["hi"] for extra in ("readings", "components", "ingredients", "seeds", "larger")}
-        | {"neural": ["de", "nl", "tr"], "downstream": ["en"], "one head": ["multi"]},
+        | {"largest": ["hi", "bn", "en"], "one head": ["multi"]}
+        | {"neural": ["de", "nl", "tr"], "downstream": ["en"]},
         notebooks={lang: ["01", "03", "04", "08"] for lang in ("bn", "de", "sv")} | {"multi": ["01", "04"]},
         outside_taggers=_OUTSIDE,
         translators=_TRANSLATORS,

@@ -60,6 +60,10 @@ def paired_bootstrap(ours: Sequence[Views], theirs: Sequence[Views], measure: st
     return interval(first - second)
 
 
+def macro_f1_interval(views: Views) -> tuple[float, float]:
+    return interval(_f1(views["all"], resamples(len(views["all"])), macro=True))[1:]
+
+
 def _f1(groups: Counted, weights: np.ndarray, macro: bool) -> np.ndarray:
     """For each row of weights."""
     labels = sorted({label for group in groups for label in group})

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 from ..settings import Settings, convert
 from .counting import Predicted, Seen, views
 from .data import load_data
-from .outcomes import Counts, Outcome, keep, reused
+from .outcomes import Counts, Outcome, is_reused, keep, reused
 from .profiles import ON_THE_SAMPLE, TRACKS
 from .queries import Mined, Translated
 from .records import write_record
@@ -86,8 +86,9 @@ class Study(Report):
 
     def run(self, job: Job) -> Outcome:
         """Trains the run, unless it is cached or reused, and records its scores."""
-        outcome = reused(job)
-        if outcome is None:
+        if is_reused(job):
+            outcome = reused(job)
+        else:
             run = job.run()
             outcome = Outcome(self.count(run.predicted), run.log, run.seconds)
         clear_progress()
