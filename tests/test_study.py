@@ -127,8 +127,10 @@ def test_kept_counts_stand_in_for_a_lost_cache_until_the_code_changes(monkeypatc
     assert "en, scdag, span" in to_train("04")
     outcomes.reuse(study.root)
     assert "en, scdag, span" in to_train("07") - to_train("04")  # a vote needs its predictions
-    job = study.job("scdag", "span")
+    job, (kept,) = study.job("scdag", "span"), study.root.glob("counts/*span*")
+    written = kept.stat().st_mtime_ns
     assert (study.run(job).counts, job.path.exists()) == (first.counts, False)
+    assert kept.stat().st_mtime_ns == written
     monkeypatch.setattr(cache, "code_digest", lambda _: "edited")
     assert "en, scdag, span" in to_train("04")
     study.run(study.job("scdag", "span"))

@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ Counts = dict[str, Views]  # for each split
 @dataclass
 class Outcome:
     counts: Counts
-    log: list[dict[str, Any]]
+    log: list[dict[str, Any]] = field(compare=False)  # it may hold tensors
     seconds: float | None
 
     @property
@@ -33,7 +33,9 @@ class Outcome:
 
 
 def keep(outcome: Outcome, job: Task[Any], folder: Path, record: str) -> None:
-    path = folder / "counts" / f"{record}.{_place(job).name}.gz"
+    path = folder / "counts" / f"{record}.{_place(job).name}"
+    if path.exists() and _read(path) == outcome:  # equal values may pickle to other bytes
+        return
     torch.save(vars(outcome), saved := io.BytesIO())
     with atomic(path) as draft:
         draft.write_bytes(gzip.compress(saved.getvalue(), mtime=0))  # a date would show as a change
@@ -44,8 +46,8 @@ def keep(outcome: Outcome, job: Task[Any], folder: Path, record: str) -> None:
 def reuse(folder: Path) -> None:
     """Puts kept outcomes in the cache. They keep their hash, so a changed run does not find them."""
     for kept in folder.glob("counts/*.pt.gz"):
-        with atomic(cache_folder() / "reused" / kept.stem.partition(".")[2]) as draft:
-            draft.write_bytes(gzip.decompress(kept.read_bytes()))
+        with atomic(cache_folder() / "reused" / kept.name.partition(".")[2]) as draft:
+            draft.write_bytes(kept.read_bytes())
 
 
 def is_reused(job: Task[Any]) -> bool:
@@ -54,8 +56,12 @@ def is_reused(job: Task[Any]) -> bool:
 
 
 def reused(job: Task[Any]) -> Outcome:
-    return Outcome(**torch.load(_place(job), "cpu", weights_only=True))
+    return _read(_place(job))
+
+
+def _read(path: Path) -> Outcome:
+    return Outcome(**torch.load(io.BytesIO(gzip.decompress(path.read_bytes())), "cpu", weights_only=True))
 
 
 def _place(job: Task[Any]) -> Path:
-    return cache_folder() / "reused" / f"{digest(job.path.name, code_digest('study/counting'))}.pt"
+    return cache_folder() / "reused" / f"{digest(job.path.name, code_digest('study/counting'))}.pt.gz"
