@@ -1,13 +1,16 @@
+import os
 import subprocess
 import sys
 
 import pytest
+import torch
 from filelock import FileLock
 
 from scdag import InputError
 from scdag.study.cache import Task
 from scdag.study.plan import Plan
-from scdag.study.scheduling import Worker, in_order, run_here, run_on_slurm
+from scdag.study.profiles import XLM_R_BASE, XLM_R_LARGE
+from scdag.study.scheduling import Worker, in_order, run_here, run_on_slurm, usual_workers
 
 
 class Step(Task):
@@ -46,6 +49,16 @@ def test_a_task_that_another_process_has_is_left_to_it():
 def test_a_node_that_would_compute_something_else_says_so():
     with pytest.raises(InputError, match="hardware, data or code differ"):
         Worker()(lambda: [Step("mine")], [Step("theirs").path.name], 1)
+
+
+@pytest.mark.parametrize(("encoder", "workers"), [(XLM_R_BASE, 2), (XLM_R_LARGE, 1)])
+def test_no_more_runs_go_at_once_than_16_gb_can_hold(monkeypatch, encoder, workers):
+    monkeypatch.setattr(os, "sysconf", {"SC_PAGE_SIZE": 2**12, "SC_PHYS_PAGES": 2**22}.get)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(Step, "work", lambda self: (encoder, 1))
+    assert usual_workers([Step("any")]) == workers
 
 
 def test_a_failed_run_names_its_log():

@@ -75,11 +75,11 @@ def render(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
 def train(plan: "Plan", options: argparse.Namespace) -> None:
     from .estimate import seconds_for
     from .runs import Trunk
-    from .scheduling import run_here, run_on_slurm, threads_each
+    from .scheduling import run_here, run_on_slurm, threads_each, usual_workers
 
     tasks, like = plan(), Settings.of(**PROFILES[options.profile].settings | pairs(options.set))
     left = [task for task in tasks if not task.path.exists()]
-    workers = min(options.workers, len(left)) or 1
+    workers = max(min(options.workers or usual_workers(left), len(left)), 1)
     minutes = {task: seconds_for(task, like, threads_each(workers)) / 60 for task in left}
     for task in tasks * options.dry_run:
         print(f"{f'{minutes[task]:,.1f} min' if task in minutes else 'cached':>12}  {task.name}")
@@ -110,7 +110,6 @@ def main(options: argparse.Namespace) -> None:
     places = {"SCDAG_DATA": data_folder(), "SCDAG_CACHE": cache_folder(), "SCDAG_RESULTS": results_folder()}
     os.environ.update({name: str(place) for name, place in places.items()}, JUPYTER_PREFER_ENV_PATH="1")
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    options.workers = max(options.workers or usual_workers(), 1)
     shared = {
         "profile": options.profile,
         "data": options.data,
@@ -130,7 +129,7 @@ def main(options: argparse.Namespace) -> None:
         return
     renderings = [(notebook, folder / notebook.name, some) for notebook, folder, some in plan.renderings()]
     os.environ["OMP_NUM_THREADS"] = "1"  # the notebooks only read the cache
-    with ThreadPoolExecutor(options.workers) as pool:
+    with ThreadPoolExecutor(max(options.workers or usual_workers(), 1)) as pool:
         for last in (False, True):  # the summary reads what the others leave
             list(
                 pool.map(

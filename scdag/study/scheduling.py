@@ -13,10 +13,11 @@ from tqdm import tqdm
 from ..files import InputError
 from .cache import Task
 from .places import cache_folder
+from .profiles import XLM_R_LARGE
 
 Plan = Callable[[], list[Task[Any]]]  # picklable, and gives the same tasks in every process
 
-_GB_A_WORKER = 6
+_GB_A_WORKER, _GB_WITH_XLM_R_LARGE = 6, 10
 _SLURM = {"time": 12 * 60, "gpus_per_node": 1, "cpus_per_task": 4, "mem": "32G", "array_parallelism": 32}
 
 
@@ -60,12 +61,11 @@ def _try(task: Task[Any]) -> bool:
     return False
 
 
-def usual_workers() -> int:
-    """A run on each core gets more done than all cores on one run."""
+def usual_workers(tasks: Iterable[Task[Any]] = ()) -> int:
+    """A run on each core gets more done than all cores on one run, if the memory holds them."""
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
-    on_cpu = (
-        1 if torch.backends.mps.is_available() else min(torch.get_num_threads(), int(memory / _GB_A_WORKER))
-    )
+    each = _GB_WITH_XLM_R_LARGE if any(task.work()[0] == XLM_R_LARGE for task in tasks) else _GB_A_WORKER
+    on_cpu = 1 if torch.backends.mps.is_available() else min(torch.get_num_threads(), int(memory / each))
     return torch.cuda.device_count() or max(on_cpu, 1)
 
 
