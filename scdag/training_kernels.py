@@ -6,7 +6,8 @@ from numba import config, njit, prange, set_num_threads
 
 from .kernels import TINY_SIZE, gelu_of, kernel, size_of, slope_of
 
-_parallel = njit(cache=True, fastmath=True, parallel=True, error_model="numpy")
+# Free to reorder, numba would round one way when it has just compiled a loop and another when it loads it.
+_parallel = njit(cache=True, fastmath={"contract"}, parallel=True, error_model="numpy")
 _BANDS = 8  # fixed, so that sums do not depend on the number of threads
 
 
@@ -51,9 +52,10 @@ def codes_by_row(x: np.ndarray, column_gain: np.ndarray) -> tuple[np.ndarray, np
         row, target, peak = x[i], codes[i], TINY_SIZE
         for j in range(len(row)):
             peak = max(peak, size_of(_wide(row[j]) * column_gain[j]))
-        steps[i] = step = np.int32(peak).view(np.float32) / np.float32(127)
+        size = np.int32(peak).view(np.float32)
+        steps[i], gain = size * np.float32(1 / 127), np.float32(127) / size
         for j in range(len(row)):
-            target[j] = np.int32(np.rint(_wide(row[j]) * column_gain[j] / step))
+            target[j] = np.int32(np.rint(_wide(row[j]) * (column_gain[j] * gain)))
     return codes, steps
 
 

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -65,6 +69,22 @@ def test_the_thread_count_changes_nothing():
         found.append(results(Dense.apply, layer, layer[0][:, :32]))
         assert torch.get_num_threads() == threads
     assert all(map(torch.equal, *found))
+
+
+def test_the_first_run_which_compiles_the_kernels_gives_what_later_runs_give(tmp_path):
+    script = """
+import sys, torch
+from scdag.int8_training import Dense, Gelu
+torch.manual_seed(0)
+layer = [torch.randn(shape).requires_grad_() for shape in ((9000, 512), (512, 512), 512)]
+out = Gelu.apply(Dense.apply(*layer))
+torch.save([out, *torch.autograd.grad(out, layer, torch.randn_like(out))], sys.argv[1])
+"""
+    paths = [tmp_path / "first", tmp_path / "second"]
+    for path in paths:
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        subprocess.run([sys.executable, "-c", script, path], env=environment, check=True)
+    assert all(map(torch.equal, *map(torch.load, paths)))
 
 
 @pytest.mark.parametrize(
