@@ -51,9 +51,11 @@ def test_a_node_that_would_compute_something_else_says_so():
         Worker()(lambda: [Step("mine")], [Step("theirs").path.name], 1)
 
 
-@pytest.mark.parametrize(("encoder", "workers"), [(XLM_R_BASE, 2), (XLM_R_LARGE, 1)])
-def test_no_more_runs_go_at_once_than_16_gb_can_hold(monkeypatch, encoder, workers):
-    monkeypatch.setattr(os, "sysconf", {"SC_PAGE_SIZE": 2**12, "SC_PHYS_PAGES": 2**22}.get)
+@pytest.mark.parametrize(
+    ("encoder", "gb", "workers"), [(XLM_R_BASE, 16, 2), (XLM_R_LARGE, 24, 1), (XLM_R_LARGE, 32, 2)]
+)
+def test_no_more_runs_go_at_once_than_the_memory_holds(monkeypatch, encoder, gb, workers):
+    monkeypatch.setattr(os, "sysconf", {"SC_PAGE_SIZE": 2**12, "SC_PHYS_PAGES": gb * 2**18}.get)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)

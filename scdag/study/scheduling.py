@@ -17,7 +17,7 @@ from .profiles import XLM_R_LARGE
 
 Plan = Callable[[], list[Task[Any]]]  # picklable, and gives the same tasks in every process
 
-_GB_A_WORKER, _GB_WITH_XLM_R_LARGE = 6, 10
+_GB_A_WORKER, _GB_WITH_XLM_R_LARGE = 6, 15
 _SLURM = {"time": 12 * 60, "gpus_per_node": 1, "cpus_per_task": 4, "mem": "32G", "array_parallelism": 32}
 
 
