@@ -10,7 +10,7 @@ from scdag import InputError
 from scdag.study.cache import Task
 from scdag.study.plan import Plan
 from scdag.study.profiles import XLM_R_BASE, XLM_R_LARGE
-from scdag.study.scheduling import Worker, in_order, run_here, run_on_slurm, usual_workers
+from scdag.study.scheduling import Worker, in_order, in_waves, run_here, run_on_slurm
 
 
 class Step(Task):
@@ -52,15 +52,22 @@ def test_a_node_that_would_compute_something_else_says_so():
 
 
 @pytest.mark.parametrize(
-    ("encoder", "gb", "workers"), [(XLM_R_BASE, 16, 2), (XLM_R_LARGE, 24, 1), (XLM_R_LARGE, 32, 2)]
+    ("gb", "asked", "waves"),
+    [
+        (8, None, [("aBcD", 1)]),
+        (24, None, [("BD", 1), ("ac", 2)]),
+        (32, None, [("BD", 2), ("ac", 2)]),
+        (24, 3, [("aBcD", 3)]),
+    ],
 )
-def test_no_more_runs_go_at_once_than_the_memory_holds(monkeypatch, encoder, gb, workers):
+def test_no_more_runs_go_at_once_than_the_memory_holds(monkeypatch, gb, asked, waves):
     monkeypatch.setattr(os, "sysconf", {"SC_PAGE_SIZE": 2**12, "SC_PHYS_PAGES": gb * 2**18}.get)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
-    monkeypatch.setattr(Step, "work", lambda self: (encoder, 1))
-    assert usual_workers([Step("any")]) == workers
+    monkeypatch.setattr(Step, "work", lambda self: (XLM_R_LARGE if self.name.isupper() else XLM_R_BASE, 1))
+    found = in_waves(map(Step, "aBcD"), asked)
+    assert [("".join(task.name for task in some), workers) for some, workers in found] == waves
 
 
 def test_a_failed_run_names_its_log():

@@ -49,7 +49,10 @@ def parse() -> argparse.Namespace:
         metavar="NAME=VALUE",
         help="train as a job array, with sbatch options as partition=gpu",
     )
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.workers is not None and options.workers < 1:
+        parser.error("--workers must be at least 1")
+    return options
 
 
 def render(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
@@ -75,15 +78,17 @@ def render(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
 def train(plan: "Plan", options: argparse.Namespace) -> None:
     from .estimate import seconds_for
     from .runs import Trunk
-    from .scheduling import run_here, run_on_slurm, threads_each, usual_workers
+    from .scheduling import in_waves, run_here, run_on_slurm, threads_each
 
     tasks, like = plan(), Settings.of(**PROFILES[options.profile].settings | pairs(options.set))
     left = [task for task in tasks if not task.path.exists()]
-    workers = max(min(options.workers or usual_workers(left), len(left)), 1)
-    minutes = {task: seconds_for(task, like, threads_each(workers)) / 60 for task in left}
+    waves, minutes, total = in_waves(left, options.workers), {}, 0.0
+    for some, workers in waves:
+        costs = {task: seconds_for(task, like, threads_each(workers)) / 60 for task in some}
+        minutes |= costs
+        total += max(sum(costs.values()) / workers, *costs.values())
     for task in tasks * options.dry_run:
         print(f"{f'{minutes[task]:,.1f} min' if task in minutes else 'cached':>12}  {task.name}")
-    total = max([sum(minutes.values()) / workers, *minutes.values()])
     print(
         f"Runs to train: {len(left)} of {len(tasks)}. This will take about {total:,.0f} min here.", flush=True
     )
@@ -91,10 +96,12 @@ def train(plan: "Plan", options: argparse.Namespace) -> None:
         return
     if options.slurm is not None:
         return run_on_slurm(plan, left, pairs(options.slurm))
-    for task in left:
-        if isinstance(task, Trunk):  # all others wait for it, so it gets the whole machine
-            task.ensure()
-    run_here(plan, left, workers)
+    for some, workers in waves:
+        if isinstance(some[0], Trunk):  # all others wait for it, so it gets the whole machine
+            for trunk in some:
+                trunk.ensure()
+        else:
+            run_here(plan, some, workers)
 
 
 def pairs(texts: list[str]) -> dict[str, str]:
@@ -129,7 +136,7 @@ def main(options: argparse.Namespace) -> None:
         return
     renderings = [(notebook, folder / notebook.name, some) for notebook, folder, some in plan.renderings()]
     os.environ["OMP_NUM_THREADS"] = "1"  # the notebooks only read the cache
-    with ThreadPoolExecutor(max(options.workers or usual_workers(), 1)) as pool:
+    with ThreadPoolExecutor(options.workers or usual_workers()) as pool:
         for last in (False, True):  # the summary reads what the others leave
             list(
                 pool.map(

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,6 +15,7 @@ from ..files import InputError
 from .cache import Task
 from .places import cache_folder
 from .profiles import XLM_R_LARGE
+from .runs import Trunk
 
 Plan = Callable[[], list[Task[Any]]]  # picklable, and gives the same tasks in every process
 
@@ -61,12 +63,23 @@ def _try(task: Task[Any]) -> bool:
     return False
 
 
-def usual_workers(tasks: Iterable[Task[Any]] = ()) -> int:
+def usual_workers(gb_each: int = _GB_A_WORKER) -> int:
     """A run on each core gets more done than all cores on one run, if the memory holds them."""
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
-    each = _GB_WITH_XLM_R_LARGE if any(task.work()[0] == XLM_R_LARGE for task in tasks) else _GB_A_WORKER
-    on_cpu = 1 if torch.backends.mps.is_available() else min(torch.get_num_threads(), int(memory / each))
+    on_cpu = 1 if torch.backends.mps.is_available() else min(torch.get_num_threads(), int(memory / gb_each))
     return torch.cuda.device_count() or max(on_cpu, 1)
+
+
+def in_waves(tasks: Iterable[Task[Any]], workers: int | None) -> list[tuple[list[Task[Any]], int]]:
+    """Tasks that go side by side, and on how many workers: a large run must not hold small ones back.
+
+    The narrowest wave is first, so that none of its runs is drawn into a wider one by a task that needs it.
+    """
+    waves = defaultdict[int, list[Task[Any]]](list)
+    for task in tasks:
+        gb = _GB_WITH_XLM_R_LARGE if task.work()[0] == XLM_R_LARGE else _GB_A_WORKER
+        waves[0 if isinstance(task, Trunk) else workers or usual_workers(gb)].append(task)
+    return [(some, min(width, len(some)) or 1) for width, some in sorted(waves.items())]
 
 
 def threads_each(workers: int) -> int:
