@@ -82,7 +82,7 @@ def train(plan: "Plan", options: argparse.Namespace) -> None:
 
     tasks, like = plan(), Settings.of(**PROFILES[options.profile].settings | pairs(options.set))
     left = [task for task in tasks if not task.path.exists()]
-    waves, minutes, total = in_waves(left, options.workers), {}, 0.0
+    waves, minutes, total = in_waves(left, options.workers), dict[Any, float](), 0.0
     for some, workers in waves:
         costs = {task: seconds_for(task, like, threads_each(workers)) / 60 for task in some}
         minutes |= costs
