@@ -6,9 +6,13 @@ import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from scdag.study.places import ROOT, cache_folder
+
+from .systems import GPU
+
+T = TypeVar("T")
 
 FOLDER = cache_folder() / "benchmarks"
 PACKAGES = {
@@ -33,6 +37,11 @@ def python_for(system: str) -> Path:
         _call([python, "-m", "pip", "install", "--quiet", same_torch, *PACKAGES[system]], "did not install")
         done.touch()
     return python
+
+
+def runnable(systems: dict[str, tuple[str, T]]) -> dict[str, tuple[str, T]]:
+    """Of the others, only transformers has been set up for a GPU."""
+    return {name: entry for name, entry in systems.items() if not GPU or entry[0] == "transformers_peer"}
 
 
 def measure(system: str, task: str, jobs: list[dict[str, Any]]) -> list[dict[str, float]]:

@@ -12,7 +12,7 @@ from scdag.study.places import data_folder
 from scdag.study.presenting import Table, percent
 from scdag.tags import tag_names
 
-from .peers import FOLDER, Failed, measure
+from .peers import FOLDER, Failed, measure, runnable
 
 PEERS = {
     "transformers pipeline": "transformers_peer",
@@ -43,7 +43,7 @@ def tagging(encoders: list[str], _: list[str]) -> Iterator[Table]:
     for encoder in encoders:
         job = {"encoder": encoder, "tags": tags}
         systems = {OURS: ("ours", job | {"model": str(german_model(encoder))})}
-        systems |= {name: (system, job) for name, system in PEERS.items()}
+        systems |= runnable({name: (system, job) for name, system in PEERS.items()})
         results, failures = {}, []
         for name, (system, its_job) in systems.items():
             slow = name == "SpanMarker"  # it pads every sentence alike, so fewer give the same rate

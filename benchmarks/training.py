@@ -17,10 +17,10 @@ from scdag.study.data import load_data
 from scdag.study.presenting import Table
 from scdag.tags import tag_names
 
-from .peers import FOLDER, Failed, measure, python_for
-from .systems import BATCH
+from .peers import FOLDER, Failed, measure, python_for, runnable
+from .systems import BATCH, GPU
 
-BATCHES = 4
+BATCHES = 16 if GPU else 4
 PEERS = {"transformers Trainer": "transformers_peer", "Flair": "flair_peer", "SpanMarker": "span_marker_peer"}
 OURS, FULL, PLAIN = "scdag, Base", "scdag, SCDAG with a CRF (stage 2)", "plain fp32 loop with pytorch-crf"
 
@@ -56,7 +56,7 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
         # Each of ours is timed next to its partner, because a shared machine's speed drifts.
         full = [job | {"gazetteer": str(FOLDER / f"{lang}.npz")} for job, lang in zip(jobs, languages)]
         ours = measure(
-            "ours", "train", [job for a, b in zip(jobs, full) for job in (a | {"limited": True}, b)]
+            "ours", "train", [job for a, b in zip(jobs, full) for job in (a | {"limited": not GPU}, b)]
         )
         rates = {
             OURS: [result["rate"] for result in ours[::2]],
@@ -68,7 +68,7 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
             others[name] = others[name][0], [job | {"sentences": job["sentences"][::BATCHES]} for job in jobs]
         del others["SpanMarker"][1][1:]  # it pads every sentence alike, so one language shows its rate
         failures = []
-        for name, (system, its_jobs) in others.items():
+        for name, (system, its_jobs) in runnable(others).items():
             try:
                 rates[name] = [result["rate"] for result in measure(system, "train", its_jobs)]
             except Failed as failure:
@@ -80,8 +80,10 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
             "Base / plain loop": rates.get(PLAIN, []),
             "SCDAG's time / Base's": rates[FULL],
         }
-        cells |= {name: [f"{a / b:.2f}x" for a, b in zip(rates[OURS], row)] for name, row in ratios.items()}
-        for kind in ("bf16", "int8"):
+        cells |= {
+            name: [f"{a / b:.2f}x" for a, b in zip(rates[OURS], row)] for name, row in ratios.items() if row
+        }
+        for kind in () if GPU else ("bf16", "int8"):
             cells[f"Base's share of the limit in {kind}"] = [
                 f"{result['rate'] * count / result[kind]:.0%}" for result, count in zip(ours[::2], operations)
             ]

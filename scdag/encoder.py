@@ -8,6 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .graphs import Replayed
+
 BERT_FAMILY = {"bert", "roberta", "xlm-roberta", "camembert"}
 _POOL = 1 << 22
 
@@ -39,6 +41,10 @@ def joined(*layers: nn.Linear, linear: Callable[[Tensor, Tensor, Tensor], Tensor
     if len(layers) == 1:
         return lambda x: linear(x, layers[0].weight, layers[0].bias)
     return lambda x: linear(x, torch.cat([f.weight for f in layers]), torch.cat([f.bias for f in layers]))
+
+
+def attention_bias(mask: Tensor, heads: int) -> Tensor:
+    return mask[:, None, None].repeat(1, heads, 1, 1).float().log()
 
 
 def attend(qkv: Tensor, bias: Tensor, heads: int, rate: float) -> Tensor:
@@ -92,7 +98,7 @@ class Grid:
         self.real = mask.flatten().nonzero().squeeze(1)
         self.full = len(self.real) == mask.numel()
         self.nearest_real = mask.flatten().cumsum(0) - 1
-        self.bias = mask[:, None, None].repeat(1, heads, 1, 1).float().log()
+        self.bias = attention_bias(mask, heads)
 
     def pack(self, flat: Tensor) -> Tensor:
         return flat if self.full else flat.index_select(0, self.real)
@@ -138,6 +144,7 @@ class Encoder(nn.Module):
         self.blocks: Sequence[Layer] = [*map(Block.of, layers)]
         self.suits_int8 = bool(layers) and config.hidden_act == "gelu"
         self.lexicon: Lexicon | None = None
+        self.replayed: Replayed | None = None
         for module in model.modules():
             if isinstance(module, nn.Dropout):
                 module.p = rate
@@ -147,6 +154,21 @@ class Encoder(nn.Module):
     def add_lexicon(self, pieces: Tensor) -> None:
         if self.blocks:  # the stock forward pass trains the embeddings themselves
             self.lexicon = Lexicon(pieces.to(self.model.device), self.width)
+
+    def train_on_graphs(self) -> None:
+        def layers(x: Tensor, mask: Tensor) -> Tensor:
+            heads, flat = self.model.config.num_attention_heads, x.flatten(0, 1)
+            bias = attention_bias(mask, heads).to(x.dtype)
+
+            def attention(qkv: Tensor) -> Tensor:
+                return attend(qkv.unflatten(0, mask.shape), bias, heads, self.rate)
+
+            for block in self.blocks:
+                flat = block(flat, attention, self.rate)
+            return flat.view(x.shape)
+
+        if self.blocks:
+            self.replayed = Replayed(layers, [w for w in self.model.encoder.parameters() if w.requires_grad])
 
     def forward(self, ids: Tensor, mask: Tensor, hints: Tensor | None = None) -> Tensor:
         """States [B, T, D] of the pieces [B, T]. Those at padding mean nothing.
@@ -163,6 +185,8 @@ class Encoder(nn.Module):
         x = self.embed(ids, grid)  # [N, D]
         if hints is not None:
             x = x + grid.pack(hints.flatten(0, 1))
+        if self.replayed and self.training:
+            return self.replayed(grid.unpack(x), mask)
         for block in self.blocks:
             x = block(x, grid.attend, grid.rate)
         return grid.unpack(x)

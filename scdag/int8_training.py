@@ -50,15 +50,13 @@ class Dense(torch.autograd.Function):
         return _product(x, codes.T, token_steps, output_steps, bias.numpy(force=True)).to(inputs.dtype)
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         x, token_steps, channel_steps, w, column_steps = vars(context).pop("kept")
-        g, of_weight = _bits(*gradients), None
+        g = _bits(*gradients)
         codes, steps = codes_by_row(g, _ones(len(w)))
         of_inputs = _product(codes, w, steps, column_steps)
         codes, steps, of_bias = _codes_by_column(g, token_steps)
-        if context.needs_input_grad[1]:
-            of_weight = _product(codes.T, x, steps, channel_steps)
-        return of_inputs, of_weight, torch.from_numpy(of_bias)
+        return of_inputs, _product(codes.T, x, steps, channel_steps), torch.from_numpy(of_bias)
 
 
 class Gelu(torch.autograd.Function):

@@ -37,7 +37,7 @@ class AdamW(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        norms = [torch.linalg.vector_norm(w.grad).float() for w in self.masters if w.grad is not None]
+        norms = [n.float() for n in torch._foreach_norm([w.grad for w in self.masters if w.grad is not None])]
         excess = torch.stack(norms).norm().clamp(min=1.0)  # clips the whole gradient to length 1
         for group in self.param_groups:
             weights = [weight for weight in group["params"] if weight.grad is not None]

@@ -77,6 +77,8 @@ class Trainer:
         )
         self.epochs = settings.epochs or min(50, max(4, math.ceil(MIN_UPDATES / self.steps_an_epoch)))
         (start or self.add_lexicon)(self.model.encoder)
+        if self.hardware.device.type == "cuda":
+            self.model.encoder.train_on_graphs()
         self.optimizer = self.make_optimizer()
         self.scaler = torch.GradScaler(
             self.hardware.device.type, enabled=self.hardware.dtype == torch.float16
@@ -116,7 +118,7 @@ class Trainer:
         for master, best in zip(self.optimizer.masters.values(), self.best["weights"]):
             master.copy_(best)
         self.optimizer.finish()
-        self.model.eval()
+        self.model.eval().encoder.replayed = None
         return self.labeller
 
     def stage_one(self) -> None:
@@ -199,7 +201,11 @@ class Trainer:
             for weight in part.parameters()
             if weight.requires_grad and (name in parts or not parts)
         }
-        if not (self.model.encoder.blocks and self.hardware.dtype == torch.bfloat16):
+        if (
+            not self.model.encoder.blocks
+            or self.model.encoder.replayed
+            or self.hardware.dtype != torch.bfloat16
+        ):
             return AdamW(rates)
         dense = [layer.weight for layer in self.model.encoder.modules() if isinstance(layer, nn.Linear)]
         return AdamW(rates, rounded=() if parts else dense)

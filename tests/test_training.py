@@ -48,6 +48,7 @@ def test_each_kl_term_sends_gradient_to_one_side_only(make, monkeypatch, term, k
     trainer, factors = make(), iter([kept == 0, kept == 1])
     monkeypatch.setattr("scdag.model.pull", lambda *pair: pull(*pair) * next(factors))
     batch = batch_of(trainer, 0, 1)
+    trainer.model.gazetteer.train()
     trainer.adaptation_losses(trainer.model.encoder(batch.ids, batch.mask), batch)[term].backward()
     moved = [name for name, w in trainer.model.named_parameters() if w.grad is not None and w.grad.any()]
     sides = {"semantic": {"encoder", "semantic_tags"}, "gazetteer": {"gazetteer", "gazetteer_tags"}}

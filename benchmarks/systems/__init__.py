@@ -5,6 +5,9 @@ after each epoch, until that raises. The sentences come sorted by length, which 
 system could find. `tagger(encoder, tags)` returns a function from raw texts to their entities.
 """
 
+import torch
+
+GPU = torch.cuda.is_available()
 Sentences = list[tuple[list[str], list[str]]]  # words and tags
 BATCH = 32
 EPOCHS = 1000

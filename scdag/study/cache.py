@@ -17,7 +17,7 @@ from .places import cache_folder
 T = TypeVar("T")
 
 NETWORK_CODE = (
-    "corpus decoding encoder heads int8_training kernels labeller model optimizer pieces training "
+    "corpus decoding encoder graphs heads int8_training kernels labeller model optimizer pieces training "
     "training_kernels study/tiny"
 )
 
