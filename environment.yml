@@ -4,7 +4,7 @@ name: scdag
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
   - pip:
       - --requirement requirements.txt

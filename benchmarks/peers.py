@@ -6,13 +6,11 @@ import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from scdag.study.places import ROOT, cache_folder
 
 from .systems import GPU
-
-T = TypeVar("T")
 
 FOLDER = cache_folder() / "benchmarks"
 PACKAGES = {
@@ -39,7 +37,7 @@ def python_for(system: str) -> Path:
     return python
 
 
-def runnable(systems: dict[str, tuple[str, T]]) -> dict[str, tuple[str, T]]:
+def runnable[T](systems: dict[str, tuple[str, T]]) -> dict[str, tuple[str, T]]:
     """Of the others, only transformers has been set up for a GPU."""
     return {name: entry for name, entry in systems.items() if not GPU or entry[0] == "transformers_peer"}
 

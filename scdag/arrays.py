@@ -22,7 +22,7 @@ def load_arrays(path: PathLike, kind: str, newest_format: int) -> tuple[dict[str
         with np.load(path) as file:
             arrays = dict(file)
         header = json.loads(arrays.pop("header").tobytes())
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except ValueError, KeyError, EOFError, zipfile.BadZipFile:
         raise InputError(f"{path}: not a saved {kind}, or a damaged one") from None
     if header["format"] > newest_format:
         raise InputError(f"{path}: {kind} format {header['format']} needs a newer scdag")

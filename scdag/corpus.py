@@ -19,7 +19,7 @@ class Sentence:
     tags: list[str] | None = None
     id: str | None = None
     line: int = field(default=0, compare=False, repr=False)  # where it starts in its file, for messages
-    origin: "Sentence | None" = field(default=None, compare=False, repr=False)  # if it is a variant of one
+    origin: Sentence | None = field(default=None, compare=False, repr=False)  # if it is a variant of one
 
     def __post_init__(self) -> None:
         if isinstance(self.words, str) or set(map(type, self.words)) - {str}:

@@ -74,7 +74,7 @@ class Block(NamedTuple):
     second_norm: Projection
 
     @classmethod
-    def of(cls, layer: Any, project: Callable[..., Projection] = joined) -> "Block":
+    def of(cls, layer: Any, project: Callable[..., Projection] = joined) -> Block:
         return cls(
             project(layer.attention.self.query, layer.attention.self.key, layer.attention.self.value),
             project(layer.attention.output.dense),

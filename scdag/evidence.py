@@ -80,7 +80,7 @@ class Evidence:
         names_of: Mapping[str, Iterable[str]],
         gazetteer: Gazetteer | None = None,
         ingredients: Collection[str] = INGREDIENTS,
-    ) -> "Evidence":
+    ) -> Evidence:
         """`names_of` is a `NamesTable`'s, and may be empty."""
         tables = (
             TypedNames.build(names_of if "names" in ingredients else {}),
@@ -184,7 +184,7 @@ class Evidence:
         save_arrays(path, {"format": FORMAT, **header}, arrays | prefixed("tally", self.tally._asdict()))
 
     @classmethod
-    def load(cls, path: PathLike, gazetteer: Gazetteer | None) -> "Evidence":
+    def load(cls, path: PathLike, gazetteer: Gazetteer | None) -> Evidence:
         header, arrays = load_arrays(path, "evidence file", FORMAT)
         tables = [TypedNames.of(under(name, arrays)) for name in ("names", "parts")]
         evidence = cls(header["labels"], header["ingredients"], header["vocabulary"], tables, gazetteer)

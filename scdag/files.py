@@ -1,14 +1,11 @@
 """Reading users' text files, and writing so that an interruption loses nothing."""
 
-import bz2
-import gzip
-import lzma
 import os
 import shutil
 import sys
 import tempfile
-import zlib
 from collections.abc import Callable, Iterator
+from compression import bz2, gzip, lzma, zlib, zstd
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -17,7 +14,12 @@ from typing import IO
 PathLike = str | os.PathLike[str]
 
 MAX_LINE = 100_000_000
-_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[str, Callable[..., IO[str]]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": zstd.open,
+}
 
 
 class InputError(ValueError):
@@ -39,7 +41,7 @@ def read_lines(path: PathLike) -> Iterator[str]:
                 yield line
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it again as UTF-8") from None
-    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+    except (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, gzip.BadGzipFile) as error:
         raise InputError(f"{path}: damaged archive ({error})") from None
 
 

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+lazy from huggingface_hub import snapshot_download
+
 from .files import InputError, PathLike, atomic
 
 
@@ -77,8 +79,6 @@ def _locate(source: PathLike) -> Path:
         return Path(source)
     if not isinstance(source, str) or source.count("/") != 1 or Path(source).parent.exists():
         raise InputError(f"{source}: no such folder")
-    from huggingface_hub import snapshot_download
-
     try:
         return Path(snapshot_download(source))
     except (OSError, ValueError) as error:

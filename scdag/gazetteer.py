@@ -30,12 +30,12 @@ class Gazetteer:
         )
 
     @classmethod
-    def from_entries(cls, entries: Names) -> "Gazetteer":
+    def from_entries(cls, entries: Names) -> Gazetteer:
         """From (name, label) pairs, or from the file or folder that holds them."""
         return cls.from_keys((name_key(name), [label]) for name, label in read_names(entries))
 
     @classmethod
-    def from_keys(cls, entries: Iterable[tuple[str, Iterable[str]]]) -> "Gazetteer":
+    def from_keys(cls, entries: Iterable[tuple[str, Iterable[str]]]) -> Gazetteer:
         bits: dict[str, int] = {}
         masks: dict[str, int] = {}
         overlong = set()
@@ -51,7 +51,7 @@ class Gazetteer:
         return cls(list(bits), Matcher.build(masks))
 
     @classmethod
-    def of(cls, source: "Gazetteer | Names") -> "Gazetteer":
+    def of(cls, source: Gazetteer | Names) -> Gazetteer:
         """Whatever a user may give: a gazetteer, the file that it was saved to, or its entries."""
         if isinstance(source, Gazetteer):
             return source
@@ -60,7 +60,7 @@ class Gazetteer:
         )
         return cls.load(str(source)) if saved else cls.from_entries(source)
 
-    def __or__(self, other: "Gazetteer") -> "Gazetteer":
+    def __or__(self, other: Gazetteer) -> Gazetteer:
         return self.from_keys(
             (key, part._labels_in[mask]) for part in (self, other) for key, mask in part._matcher.items()
         )
@@ -132,7 +132,7 @@ class Gazetteer:
         save_arrays(path, header, self._matcher.arrays())
 
     @classmethod
-    def load(cls, path: PathLike) -> "Gazetteer":
+    def load(cls, path: PathLike) -> Gazetteer:
         """Opens what `save` wrote."""
         header, arrays = load_arrays(path, "gazetteer", FORMAT)
         return cls(header["labels"], Matcher.of(header["masks"], arrays))

@@ -7,7 +7,7 @@ runs that are worth a query. A name's value is a positive number, by default a b
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Self, TypeVar
+from typing import Self
 
 import marisa_trie
 import numpy as np
@@ -15,15 +15,12 @@ import numpy as np
 from .bloom import MAY_END, MAY_START, WORD_END, fill, propose
 from .text import folded_units
 
-K = TypeVar("K")
-V = TypeVar("V")
-
 _LAST = WORD_END + MAY_END + MAY_START
 _UNFLAG = bytes.maketrans(bytes(range(_LAST + 1)), b" " * (_LAST + 1))
 _MOST_PUNCTUATION = 4
 
 
-class Memo(dict[K, V]):
+class Memo[K, V](dict[K, V]):
     """A bounded cache whose hits cost one dict lookup, less than `lru_cache` takes."""
 
     def __init__(self, compute: Callable[[K], V]) -> None:

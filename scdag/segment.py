@@ -46,7 +46,7 @@ class Conventions:
     abbreviations: frozenset[str]  # words that keep their final dot, in lower case
 
     @classmethod
-    def of(cls, sentences: Iterable[Sentence]) -> "Conventions":
+    def of(cls, sentences: Iterable[Sentence]) -> Conventions:
         written = Counter(word for sentence in sentences for word in sentence.words)
         capitals = sum(count for word, count in written.items() if word != word.lower())
         folded = Counter(word.lower() for word in written.elements())

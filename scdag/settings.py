@@ -56,7 +56,7 @@ class Settings:
             raise InputError("tuned_epochs count among the epochs, so they must be fewer")
 
     @classmethod
-    def of(cls, **values: Any) -> "Settings":
+    def of(cls, **values: Any) -> Settings:
         accepted = [field.name for field in fields(cls)]
         if unknown := sorted(values.keys() - set(accepted)):
             raise InputError(f"unknown setting {unknown[0]!r}; accepted: {', '.join(accepted)}")

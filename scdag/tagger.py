@@ -3,7 +3,6 @@
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from .corpus import Sentence
 from .display import Predictions, Tagged
@@ -20,8 +19,6 @@ from .storage import load_model, save_model
 from .tags import Span, to_tags
 from .text import Entity
 
-T = TypeVar("T")
-
 _CHUNK = 32768  # words at a time: enough to batch by length, and a bound on memory
 
 
@@ -35,7 +32,7 @@ class Tagger:
             member.hardware = prepare_for_tagging(member.model.encoder, member.hardware, precision)
 
     @classmethod
-    def load(cls, source: PathLike, device: Device = "auto", precision: Precision = "auto") -> "Tagger":
+    def load(cls, source: PathLike, device: Device = "auto", precision: Precision = "auto") -> Tagger:
         """Opens a saved model, from a folder or by its Hub name."""
         convert("precision", precision, Precision)
         return cls(*load_model(source, device=device, precision=precision), precision)
@@ -132,7 +129,7 @@ def checked_gazetteer(names: Gazetteer | Names, labels: Sequence[str]) -> Gazett
     return gazetteer
 
 
-def chunks(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
     chunk, total = [], 0
     for item in items:
         chunk.append(item)

@@ -24,7 +24,7 @@ class Tally(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def of(cls, keys: np.ndarray, tags: np.ndarray, folds: np.ndarray) -> "Tally":
+    def of(cls, keys: np.ndarray, tags: np.ndarray, folds: np.ndarray) -> Tally:
         low = tags.astype(np.uint64) << _TAG_SHIFT | folds.astype(np.uint64)
         entries, counts = np.unique(keys >> _KEY_SHIFT << _KEY_SHIFT | low, return_counts=True)
         return cls(entries, counts.astype(np.int32))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,8 +27,6 @@ from .pretrained import load_pretrained
 from .quantize import require_int8
 from .settings import Settings
 
-W = TypeVar("W", bound=tuple[Any, ...])
-
 CHECKPOINT_SECONDS = 120
 MIN_UPDATES = 300  # unless the epochs are given, so that a small corpus is learned too
 _PROGRESS = ("step", "adapted", "log", "best")
@@ -42,7 +40,9 @@ def data_digest(sentences: Sequence[Sentence], knowledge: Knowledge | None, labe
     return digest.hexdigest()
 
 
-def length_batches(windows: Sequence[W], size: int, rng: np.random.Generator) -> list[list[W]]:
+def length_batches[W: tuple[Any, ...]](
+    windows: Sequence[W], size: int, rng: np.random.Generator
+) -> list[list[W]]:
     """Random batches of like length, in random order. An item's first field is what the network reads."""
     order = np.argsort(np.array([len(window[0]) for window in windows]) + rng.random(len(windows)))
     starts = rng.permutation(range(0, len(order), size))

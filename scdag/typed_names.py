@@ -24,7 +24,7 @@ class Matches(NamedTuple):
     def of(cls, triples: Sequence[tuple[int, int, int]]) -> Self:
         return cls(*np.array(triples, np.int64).reshape(-1, 3).T)
 
-    def where(self, chosen: np.ndarray) -> "Matches":
+    def where(self, chosen: np.ndarray) -> Matches:
         return Matches(*(column[chosen] for column in self))
 
     def outermost(self) -> np.ndarray:
@@ -46,7 +46,7 @@ class TypedNames:
         self.offsets = np.cumsum(sizes) - sizes
 
     @classmethod
-    def build(cls, names_of: Mapping[str, Iterable[str]]) -> "TypedNames":
+    def build(cls, names_of: Mapping[str, Iterable[str]]) -> TypedNames:
         """From the `name_key`s of each type."""
         types_of: dict[str, tuple[int, ...]] = {}
         for number, kind in enumerate(sorted(names_of)):
@@ -61,7 +61,7 @@ class TypedNames:
         return {**self.matcher.arrays(), "sizes": self.sizes, "types": self.types}
 
     @classmethod
-    def of(cls, arrays: Arrays) -> "TypedNames":
+    def of(cls, arrays: Arrays) -> TypedNames:
         return cls(
             _SetMatcher.of([*range(1, len(arrays["sizes"]))], arrays), arrays["sizes"], arrays["types"]
         )

@@ -1,4 +1,4 @@
-import gzip
+from compression import gzip, zstd
 
 import pytest
 from hypothesis import given
@@ -38,6 +38,7 @@ def test_variants_read_like_the_clean_file(write, content):
 
 def test_compressed_and_json_lines(write):
     assert read_conll(write(gzip.compress(CLEAN.encode()), "a.conll.gz")) == EXPECTED
+    assert read_conll(write(zstd.compress(CLEAN.encode()), "a.conll.zst")) == EXPECTED
     lines = (
         '{"tokens": ["new", "york"], "tags": ["B-old-town", "E-old-town"]}\n\n'
         '{"tokens": ["flu", "shot"], "ner_tags": ["O", "S-Medication/Vaccine"]}'
@@ -78,6 +79,7 @@ def test_schemes_give_the_same_spans(write, tags):
         ("a.conll", "a O\nb _\n", r"a.conll:2: some rows have a tag"),
         ("a.conll", "é O\n".encode("utf-16"), "not UTF-8"),
         ("a.conll.gz", gzip.compress(CLEAN.encode())[:-9], "damaged archive"),
+        ("a.conll.zst", CLEAN.encode(), "damaged archive"),
         ("a.jsonl", '{"tokens": ["a"], "tags": [0]}', "a.jsonl:1: tags must be"),
         ("a.jsonl", '\n{"tokens": ["a"], "tags": []}', "a.jsonl:2: 1 words but 0 tags"),
         ("a.jsonl", '["a"]', "a.jsonl:1: expected an object"),

@@ -11,6 +11,7 @@ from ..folders import NORMALIZER
 from ..lexnorm.corpus import Post, format_norm, parse_norm, read_norm
 from ..lexnorm.scoring import score
 from ..settings import Device, Settings
+lazy from ..lexnorm.normalizer import Normalizer
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -58,8 +59,6 @@ def train(options: Namespace) -> None:
     posts = read_norm(options.train)
     NORMALIZER.check_destination(options.out, options.overwrite)
 
-    from ..lexnorm.normalizer import Normalizer
-
     lines = chain.from_iterable(map(read_lines, options.clean_text))
     chosen = {"lang": options.lang, "method": options.method, "tagger": not options.no_tagger}
     Normalizer.train(posts, clean_text=lines, **settings | chosen).save(options.out, options.overwrite)
@@ -71,8 +70,6 @@ def predict(options: Namespace) -> None:
     lines = read_lines(options.file)
     opening = list(islice(lines, 400))
     kind, lines = options.input or _input_kind(options.file, opening), chain(opening, lines)
-
-    from ..lexnorm.normalizer import Normalizer
 
     normalizer = Normalizer.load(options.model, options.device)
     if kind == "text":

@@ -4,10 +4,14 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+lazy from tqdm import tqdm
+
 from ..files import InputError
 from ..settings import convert
 from ..sources.wikidata import MAX_TYPES, PER_TYPE, write_tables
 from .train import read_labelled
+lazy from ..sources.dump import read_dump
+lazy from ..sources.sparql import Service, query_names
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -37,11 +41,6 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from tqdm import tqdm
-
-    from ..sources.dump import read_dump
-    from ..sources.sparql import Service, query_names
-
     paths = {lang: Path(options.out.replace("{lang}", lang)) for lang in options.lang}
     if len(set(paths.values())) < len(paths):
         raise InputError("for several languages, --out needs {lang} in it, as names/{lang}.tsv.gz")

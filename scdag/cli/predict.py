@@ -5,16 +5,14 @@ from argparse import ArgumentParser, Namespace
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from ..corpus import JSON_SUFFIXES, Sentence, format_conll, looks_like_conll, parse_conll, parse_jsonl
 from ..display import Tagged, highlight
 from ..files import content_suffix, read_lines
 from ..settings import Device, Precision
 from ..tags import Span, to_tags
-
-if TYPE_CHECKING:
-    from ..tagger import Tagger
+lazy from ..tagger import Tagger
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -37,8 +35,6 @@ def run(options: Namespace) -> None:
     lines = read_lines(options.file)
     opening = list(islice(lines, 50))
     kind, lines = options.input or _input_kind(options.file, opening), chain(opening, lines)
-
-    from ..tagger import Tagger
 
     tagger = Tagger.load(options.model, options.device, options.precision)
     if options.gazetteer:
@@ -70,7 +66,7 @@ def _as_json(result: Tagged) -> str:
     return json.dumps({"text": result.text, "entities": entities}, ensure_ascii=False)
 
 
-def _as_words(tagger: "Tagger", texts: Iterator[str]) -> Iterator[Sentence]:
+def _as_words(tagger: Tagger, texts: Iterator[str]) -> Iterator[Sentence]:
     """The entities that the other formats give, as a tag for each word."""
     for result in tagger.stream(texts):
         places = list(tagger.conventions.words(result.text))

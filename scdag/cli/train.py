@@ -12,6 +12,8 @@ from ..files import InputError
 from ..folders import TAGGER
 from ..names import read_names
 from ..settings import Device, HeadName, Method, Precision, Settings
+lazy from ..construction import coverage
+lazy from ..recipe import train
 
 _SETTINGS = ("method", "head", "encoder", "epochs", "seed", "device", "precision")
 
@@ -48,9 +50,6 @@ def run(options: Namespace) -> None:
     settings |= {name: getattr(options, name) for name in _SETTINGS if getattr(options, name) is not None}
     Settings.of(**settings)
     sentences, dev = read_labelled(options.train), options.dev and read_labelled(options.dev)
-
-    from ..construction import coverage
-    from ..recipe import train
 
     TAGGER.check_destination(options.out, options.overwrite)
     checkpoints = Path(f"{options.out.resolve()}.checkpoints")

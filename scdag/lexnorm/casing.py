@@ -15,7 +15,7 @@ class Casing(NamedTuple):
     turkish: bool = False  # where i goes with İ, and ı with I
 
     @classmethod
-    def of(cls, lang: str | None) -> "Casing":
+    def of(cls, lang: str | None) -> Casing:
         return cls(lang in ("tr", "trde", "az"))
 
     def lower(self, token: str) -> str:

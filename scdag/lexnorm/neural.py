@@ -139,7 +139,7 @@ class NeuralNormalizer:
             logits.flatten(0, 1), target[:, 1:].flatten(), ignore_index=PAD, label_smoothing=self.smoothing
         )
 
-    def fit(self) -> "NeuralNormalizer":
+    def fit(self) -> NeuralNormalizer:
         """Stops early if the loss on a fiftieth of the examples stops falling, and keeps the best weights."""
         steps, rng, losses, best = self.size.steps, np.random.default_rng(0), [], {}
         optimizer = AdamW(dict.fromkeys(self.network.parameters(), self.size.rate))

@@ -22,7 +22,7 @@ class LanguageModel(NamedTuple):
     logs: np.ndarray  # [nodes, 2]: the probability of the last symbol after the others, and the back-off
 
     @classmethod
-    def train(cls, texts: Sequence[str], order: int = ORDER) -> "LanguageModel":
+    def train(cls, texts: Sequence[str], order: int = ORDER) -> LanguageModel:
         if not texts:  # every symbol costs nothing
             return cls(tree([np.zeros(0, int)], [np.zeros(0, int)], 4), np.zeros((1, 2), np.float32))
         sizes = np.array([len(text) + 2 for text in texts])

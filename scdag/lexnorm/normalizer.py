@@ -60,7 +60,7 @@ class Normalizer:
         tagger: bool = True,
         progress: bool = True,
         **settings: Any,
-    ) -> "Normalizer":
+    ) -> Normalizer:
         """`clean_text` is a file or lines of standard text. `settings` are the tagger's `Settings`."""
         method, posts, lines = convert("method", method, Method), _labelled(posts), _lines(clean_text)
         lang = _language(lang)
@@ -121,7 +121,7 @@ class Normalizer:
                 save_network(self._tagger, draft / "tagger")
 
     @classmethod
-    def load(cls, source: PathLike, device: Device = "auto") -> "Normalizer":
+    def load(cls, source: PathLike, device: Device = "auto") -> Normalizer:
         """Opens a saved normalizer, from a folder or by its Hub name."""
         with NORMALIZER.opening(source) as (folder, manifest):
             header, arrays = load_arrays(folder / "tables.npz", NORMALIZER.name, NORMALIZER.format)

@@ -22,7 +22,7 @@ class PhraseTable(NamedTuple):
     targets: np.ndarray
 
     @classmethod
-    def extract(cls, sources: Sequence[str], outputs: Sequence[str], longest: int = LONGEST) -> "PhraseTable":
+    def extract(cls, sources: Sequence[str], outputs: Sequence[str], longest: int = LONGEST) -> PhraseTable:
         """`outputs` has what each character of the sources becomes. Every run of them is a phrase pair."""
         symbols, targets = code_points("".join(sources)), code_points("".join(outputs)).copy()
         number = {output: place for place, output in enumerate(dict.fromkeys(outputs))}

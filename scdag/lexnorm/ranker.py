@@ -37,7 +37,7 @@ class Ranker(nn.Module):
         return x[..., 0]
 
     @classmethod
-    def fit(cls, lists: Sequence[np.ndarray], right: Sequence[int]) -> "Ranker":
+    def fit(cls, lists: Sequence[np.ndarray], right: Sequence[int]) -> Ranker:
         """From the rows of each token's proposals, and the place of the right one."""
         rows, sizes = torch.from_numpy(np.concatenate(lists)), np.array([*map(len, lists)])
         ranker, starts, targets = cls(rows.shape[1]), sizes.cumsum() - sizes, torch.tensor(right)
@@ -69,7 +69,7 @@ class Ranker(nn.Module):
         return {name: weight.numpy() for name, weight in self.state_dict().items()}
 
     @classmethod
-    def of(cls, arrays: Arrays) -> "Ranker":
+    def of(cls, arrays: Arrays) -> Ranker:
         ranker = cls(len(arrays["mean"]))
         ranker.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
         return ranker

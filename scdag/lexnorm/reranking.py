@@ -42,7 +42,7 @@ class Reranker:
     @classmethod
     def train(
         cls, posts: Sequence[Post], lang: str | None, clean_text: Sequence[str], chances: np.ndarray | None
-    ) -> "Reranker":
+    ) -> Reranker:
         """The ranker learns from proposals made without the post. The tagger's `chances` must be so too."""
         casing, lowercase = Casing.of(lang), is_lowercase(posts)
         clean = [clean_tokens(line, lowercase) for line in clean_text]
@@ -88,7 +88,7 @@ class Reranker:
         return prefixed("smt", self.proposer.translator.arrays()) | prefixed("ranker", self.ranker.arrays())
 
     @classmethod
-    def of(cls, header: dict[str, Any], arrays: Arrays, lang: str | None) -> "Reranker":
+    def of(cls, header: dict[str, Any], arrays: Arrays, lang: str | None) -> Reranker:
         posts, vocabulary = [Post(*pair) for pair in header["posts"]], Vocabulary(**header["vocabulary"])
         return cls(
             posts, Translator.of(under("smt", arrays)), vocabulary, Ranker.of(under("ranker", arrays)), lang

@@ -67,7 +67,7 @@ class Translator:
         clean_model: LanguageModel = NO_MODEL,
         synthetic: Sequence[Post] = (),
         weights: np.ndarray | None = None,
-    ) -> "Translator":
+    ) -> Translator:
         """`synthetic` posts add phrases. Without `weights`, they are tuned on posts held out in turn."""
         if weights is None:
             trials, room = [], _TUNING_TOKENS
@@ -109,7 +109,7 @@ class Translator:
         return {"weights": self.weights} | prefixed("table", self.table._asdict()) | own | clean
 
     @classmethod
-    def of(cls, arrays: Arrays) -> "Translator":
+    def of(cls, arrays: Arrays) -> Translator:
         own, clean = (LanguageModel(**under(name, arrays)) for name in ("own", "clean"))
         return cls(PhraseTable(**under("table", arrays)), own, clean, arrays["weights"])
 

@@ -49,7 +49,7 @@ class Vocabulary:
         self.capitals = capitals  # how often, in a hundred, a word within a clean sentence is capitalized
 
     @classmethod
-    def build(cls, lang: str | None, sentences: Iterable[Sequence[str]], casing: Casing) -> "Vocabulary":
+    def build(cls, lang: str | None, sentences: Iterable[Sequence[str]], casing: Casing) -> Vocabulary:
         zipf: dict[str, float] = {}
         for code in frequency_lists(lang):
             for word, share in islice(wordfreq.get_frequency_dict(code).items(), _MOST_WORDS):

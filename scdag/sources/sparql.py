@@ -83,7 +83,7 @@ class Service:
                     raise MissingData(f"{self.url} refused the query ({error}). {hint}") from None
             except URLError as error:
                 raise MissingData(f"cannot reach {self.url} ({error.reason})") from None
-            except (OSError, HTTPException, json.JSONDecodeError, UnicodeDecodeError):
+            except OSError, HTTPException, json.JSONDecodeError, UnicodeDecodeError:
                 raise TooSlow from None  # at its time limit the service breaks off in mid-answer
         raise MissingData(f"{self.url} stays busy. Try again later; the answers so far are kept")
 

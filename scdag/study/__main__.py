@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import nbformat
 import papermill
@@ -21,9 +21,11 @@ from ..files import InputError, atomic
 from ..settings import Settings
 from .places import cache_folder, data_folder, results_folder
 from .profiles import EXTRAS, PROFILES, DataChoice
-
-if TYPE_CHECKING:  # torch is slow to import, and `--help` does not need it
-    from .plan import Plan
+lazy from .estimate import seconds_for
+lazy from .outcomes import reuse
+lazy from .plan import SUMMARY, Plan
+lazy from .runs import Trunk
+lazy from .scheduling import in_waves, run_here, run_on_slurm, threads_each, usual_workers
 
 
 def parse() -> argparse.Namespace:
@@ -75,11 +77,7 @@ def render(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
     print(f"{output.parent.name}/{output.name} took {time.monotonic() - started:.0f} s", flush=True)
 
 
-def train(plan: "Plan", options: argparse.Namespace) -> None:
-    from .estimate import seconds_for
-    from .runs import Trunk
-    from .scheduling import in_waves, run_here, run_on_slurm, threads_each
-
+def train(plan: Plan, options: argparse.Namespace) -> None:
     tasks, like = plan(), Settings.of(**PROFILES[options.profile].settings | pairs(options.set))
     left = [task for task in tasks if not task.path.exists()]
     waves, minutes, total = in_waves(left, options.workers), dict[Any, float](), 0.0
@@ -109,10 +107,6 @@ def pairs(texts: list[str]) -> dict[str, str]:
 
 
 def main(options: argparse.Namespace) -> None:
-    from .outcomes import reuse
-    from .plan import SUMMARY, Plan
-    from .scheduling import usual_workers
-
     # The workers and kernels start in another folder, and must be this Python.
     places = {"SCDAG_DATA": data_folder(), "SCDAG_CACHE": cache_folder(), "SCDAG_RESULTS": results_folder()}
     os.environ.update({name: str(place) for name, place in places.items()}, JUPYTER_PREFER_ENV_PATH="1")

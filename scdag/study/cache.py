@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 from filelock import FileLock
@@ -13,8 +13,6 @@ from filelock import FileLock
 from ..files import atomic
 from ..tags import Span
 from .places import cache_folder
-
-T = TypeVar("T")
 
 NETWORK_CODE = (
     "corpus decoding encoder graphs heads int8_training kernels labeller model optimizer pieces training "
@@ -39,10 +37,10 @@ def code_digest(modules: str) -> str:
     return digest(sources)
 
 
-class Task(Generic[T]):
+class Task[T]:
     """A piece of a study that any process may do. Its result holds only tensors, spans and plain values."""
 
-    def __init__(self, name: str, identity: Any, modules: str, needs: Sequence["Task[Any]"] = ()) -> None:
+    def __init__(self, name: str, identity: Any, modules: str, needs: Sequence[Task[Any]] = ()) -> None:
         self.name, self.needs = name, needs
         key = digest(identity, code_digest(modules), [task.path.name for task in needs])
         self.path: Path = cache_folder() / "runs" / f"{key}.pt"

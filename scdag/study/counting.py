@@ -22,7 +22,7 @@ class Seen(NamedTuple):
     sentences: set[str]
 
     @classmethod
-    def of(cls, sentences: Sequence[Sentence]) -> "Seen":
+    def of(cls, sentences: Sequence[Sentence]) -> Seen:
         mentions = {mention_key(s.words[start:end]) for s in sentences for start, end, _ in s.spans}
         return cls(mentions, {" ".join(sentence.words) for sentence in sentences})
 

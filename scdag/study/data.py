@@ -40,7 +40,7 @@ class Data:
     is_sample: bool = False
     offline: bool = False
     notice: str = ""  # what is missing, and what stands in for it
-    parts: list["Data"] = field(default_factory=list)  # of `multi`; a zero-shot language has no train
+    parts: list[Data] = field(default_factory=list)  # of `multi`; a zero-shot language has no train
 
     def __post_init__(self) -> None:
         self._gazetteers: dict[tuple[int | None, int], Gazetteer] = {}

@@ -57,7 +57,7 @@ class Job(Task[dict[str, Any]]):
         settings: Settings,
         recipe: Recipe = Recipe(),  # noqa: B008
         variant: str = "",
-        trunk: "Trunk | None" = None,
+        trunk: Trunk | None = None,
         before: Task[dict[str, Any]] | None = None,
     ) -> None:
         """`before` gives the query templates, or whatever else a subclass needs."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from ..settings import Settings, convert
 from .counting import Predicted, Seen, views
@@ -17,8 +17,6 @@ from .report import Report, clear_progress, encoder_name
 from .runs import Job, Recipe, Run, Trunk
 from .scoring import summarize
 from .trunk import TOP_LAYERS
-
-K = TypeVar("K")
 
 METHODS = ["base", "integration", "scdag"]
 HEADS = ["crf", "softmax", "span"]
@@ -95,10 +93,10 @@ class Study(Report):
         keep(outcome, job, self.root, self.record(job, job.variant, outcome.counts, outcome.seconds))
         return outcome
 
-    def runs(self, jobs: Mapping[K, Job]) -> dict[K, Outcome]:
+    def runs[K](self, jobs: Mapping[K, Job]) -> dict[K, Outcome]:
         return {key: self.run(job) for key, job in jobs.items()}
 
-    def members(self, jobs: Mapping[K, Job]) -> dict[K, Run]:
+    def members[K](self, jobs: Mapping[K, Job]) -> dict[K, Run]:
         """The runs of an ensemble, with their predictions. No reused outcome can stand in for those."""
         runs = {key: job.run() for key, job in jobs.items()}
         clear_progress()
