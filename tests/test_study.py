@@ -137,12 +137,25 @@ def test_kept_counts_stand_in_for_a_lost_cache_until_the_code_changes(monkeypatc
     assert len([*study.root.glob("counts/*span*")]) == 1
 
 
+def test_a_run_from_other_hardware_is_reused_only_on_request_and_keeps_its_label(monkeypatch):
+    study = Study("en", "smoke", epochs=1)
+    monkeypatch.setattr("scdag.hardware.cpu_has", lambda *_: False)
+    first = study.run(study.job("base", "softmax"))
+    monkeypatch.setattr("scdag.hardware.cpu_has", lambda *_: True)
+    job = study.job("base", "softmax")
+    assert job.hardware != first.hardware
+    assert not job.path.exists() and not outcomes.is_reused(job)
+    outcomes.reuse(study.root)
+    assert (study.run(job), job.path.exists()) == (first, False)
+    assert f",{first.hardware}," in (study.root / "scores.csv").read_text()
+
+
 def test_the_results_hold_no_predictions():
     study = Study("en", "smoke", epochs=1)
     study.run(study.job("scdag", "softmax"))
     (path,) = study.root.rglob("*.pt*")
     kept = torch.load(io.BytesIO(gzip.decompress(path.read_bytes())), weights_only=True)  # refuses a Span
-    assert {*kept} == {"counts", "log", "seconds"}
+    assert {*kept} == {"counts", "log", "seconds", "hardware"}
     groups = [group for split in kept["counts"].values() for view in split.values() for group in view]
     assert {label for group in groups for label in group} <= {*COARSE, *COARSE.values()}
 
@@ -242,7 +255,9 @@ def test_plus_catches_up_in_the_first_epoch_that_reaches_scdags_best():
     counts = study.count({split: [s.spans for s in some] for split, some in study.data.scored.items()})
     curves = {"base": [0.1, 0.2, 0.3], "scdag": [0.2, 0.6, 0.5], "plus": [0.6, 0.5, 0.9]}
     done = {
-        method: outcomes.Outcome(counts, [{"epoch": n, "micro_f1": f1} for n, f1 in enumerate(curve, 1)], 30)
+        method: outcomes.Outcome(
+            counts, [{"epoch": n, "micro_f1": f1} for n, f1 in enumerate(curve, 1)], 30, "cpu"
+        )
         for method, curve in curves.items()
     }
     rows = [[*row.values()][3:5] for row in plus_tables.costs(study, done).rows]
@@ -254,7 +269,7 @@ def test_each_encoder_gets_a_row_with_its_own_interval_and_cost(source):
     gold = {split: [s.spans for s in some] for split, some in study.data.scored.items()}
     half = {split: [spans * (n % 2) for n, spans in enumerate(some)] for split, some in gold.items()}
     done = {
-        settings: outcomes.Outcome(study.count(predicted), [], seconds)
+        settings: outcomes.Outcome(study.count(predicted), [], seconds, "cpu")
         for settings, predicted, seconds in zip(
             experiments.scaled_up(study), (half, half, gold), (60, None, 600)
         )

@@ -40,10 +40,13 @@ def code_digest(modules: str) -> str:
 class Task[T]:
     """A piece of a study that any process may do. Its result holds only tensors, spans and plain values."""
 
+    hardware = ""  # the device and number format, which are in `path` but not in `key`
+
     def __init__(self, name: str, identity: Any, modules: str, needs: Sequence[Task[Any]] = ()) -> None:
         self.name, self.needs = name, needs
-        key = digest(identity, code_digest(modules), [task.path.name for task in needs])
-        self.path: Path = cache_folder() / "runs" / f"{key}.pt"
+        self.key: str = digest(identity, code_digest(modules), [task.key for task in needs])
+        here = digest(self.key, self.hardware, [task.path.name for task in needs])
+        self.path: Path = cache_folder() / "runs" / f"{here}.pt"
 
     def compute(self) -> T:
         raise NotImplementedError

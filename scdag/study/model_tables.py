@@ -1,5 +1,6 @@
 """The tables of notebooks 03 and 04."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean, stdev
@@ -90,7 +91,12 @@ def seeds_table(study: Study, runs: Mapping[tuple[str, int], Outcome]) -> Table 
         each = {f"Seed {seed}": percent(score) for seed, score in scores.items()}
         spread = {"Mean": percent(fmean(scores.values())), "Deviation": percent(stdev(scores.values()))}
         rows.append({"Method": NAMES[method], **each, **spread})
-    return study.table("seeds", "Dev macro-F1 of the Softmax rows, by seed", rows) if rows else None
+    trained = defaultdict[str, list[str]](list)
+    for (method, seed), run in runs.items():
+        trained[run.hardware].append(f"{NAMES[method]} {seed}")
+    note = " ".join(f"On `{hardware}`: {', '.join(names)}." for hardware, names in trained.items())
+    title = "Dev macro-F1 of the Softmax rows, by seed"
+    return study.table("seeds", title, rows, note * (len(trained) > 1)) if rows else None
 
 
 def by_language(study: Study, runs: dict[Cell, Outcome]) -> Table | None:

@@ -22,6 +22,7 @@ class Outcome:
     counts: Counts
     log: list[dict[str, Any]] = field(compare=False)  # it may hold tensors
     seconds: float | None
+    hardware: str
 
     @property
     def curve(self) -> dict[float, float]:
@@ -44,7 +45,7 @@ def keep(outcome: Outcome, job: Task[Any], folder: Path, record: str) -> None:
 
 
 def reuse(folder: Path) -> None:
-    """Puts kept outcomes in the cache. They keep their hash, so a changed run does not find them."""
+    """Puts kept outcomes in the cache. A run finds them on any hardware, but not after any other change."""
     for kept in folder.glob("counts/*.pt.gz"):
         with atomic(cache_folder() / "reused" / kept.name.partition(".")[2]) as draft:
             draft.write_bytes(kept.read_bytes())
@@ -64,4 +65,4 @@ def _read(path: Path) -> Outcome:
 
 
 def _place(job: Task[Any]) -> Path:
-    return cache_folder() / "reused" / f"{digest(job.path.name, code_digest('study/counting'))}.pt.gz"
+    return cache_folder() / "reused" / f"{digest(job.key, code_digest('study/counting'))}.pt.gz"

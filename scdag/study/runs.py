@@ -78,15 +78,7 @@ class Job(Task[dict[str, Any]]):
         uses_names = settings.method != "base" or recipe.wiki or recipe.query
         super().__init__(
             ", ".join(filter(None, [data.lang, settings.method, settings.head, variant])),
-            (
-                type(self).__name__,
-                asdict(settings),
-                settings.kl_weight,
-                recipe,
-                self.hardware,
-                data.digest,
-                extra,
-            ),
+            (type(self).__name__, asdict(settings), settings.kl_weight, recipe, data.digest, extra),
             _PLUS_CODE if plus else _NAMES_CODE if uses_names else _CODE,
             [task for task in (trunk, before) if task],
         )

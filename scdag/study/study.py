@@ -88,9 +88,10 @@ class Study(Report):
             outcome = reused(job)
         else:
             run = job.run()
-            outcome = Outcome(self.count(run.predicted), run.log, run.seconds)
+            outcome = Outcome(self.count(run.predicted), run.log, run.seconds, job.hardware)
         clear_progress()
-        keep(outcome, job, self.root, self.record(job, job.variant, outcome.counts, outcome.seconds))
+        record = self.record(job, job.variant, outcome.counts, outcome.seconds, outcome.hardware)
+        keep(outcome, job, self.root, record)
         return outcome
 
     def runs[K](self, jobs: Mapping[K, Job]) -> dict[K, Outcome]:
@@ -104,9 +105,11 @@ class Study(Report):
             self.record(job, job.variant, self.count(run.predicted), run.seconds)
         return runs
 
-    def record(self, job: Job, variant: str, counts: Counts, seconds: float | None = None) -> str:
+    def record(
+        self, job: Job, variant: str, counts: Counts, seconds: float | None = None, hardware: str = ""
+    ) -> str:
         identity = {"lang": self.lang, "variant": variant, **asdict(job.settings)}
-        facts = {"hardware": job.hardware, "seconds": seconds and round(seconds)}
+        facts = {"hardware": hardware or job.hardware, "seconds": seconds and round(seconds)}
         scores = {split: summarize(counts[split]) for split in self.data.scored}
         return write_record(self.root, identity, facts, scores)
 
