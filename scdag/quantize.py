@@ -13,13 +13,15 @@ from .files import InputError
 from .hardware import Hardware, cpu_has
 from .kernels import add_and_norm, encode
 
+_VNNI = ("avx512_vnni", "avx_vnni", "amx_int8")
+
 
 @torch.no_grad()
 def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) -> Hardware:
     """Gives the hardware to tag with. Around int8 all is fp32: bf16 is slow on a lone sentence."""
     possible = encoder.suits_int8 and int8_pays(hardware)
     if precision == "int8" and not possible:
-        raise InputError("int8 needs a BERT-family encoder with GELU and a CPU with VNNI instructions")
+        raise InputError("int8 needs a BERT-family encoder with GELU and a CPU with AVX2")
     if precision in ("auto", "int8") and possible:
         typical = _typical_inputs(encoder)
         encoder.blocks = [Int8Block(layer, typical) for layer in encoder.model.encoder.layer]
@@ -37,8 +39,16 @@ def require_int8(encoder: Encoder, hardware: Hardware) -> None:
 
 
 def int8_pays(hardware: Hardware) -> bool:
-    """Without VNNI instructions, oneDNN's int8 sums can saturate, and are no faster."""
-    return hardware.device.type == "cpu" and cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
+    return hardware.device.type == "cpu" and cpu_has("avx2", *_VNNI)
+
+
+def _peaks(weight: Tensor) -> Tensor:
+    """For each output, the size that the highest code stands for."""
+    if cpu_has(*_VNNI):
+        return weight.abs().amax(1)
+    # Without VNNI, neighbouring products are added in 16 bits, so each pair of codes must fit in a byte too.
+    pairs = weight.unflatten(1, (-1, 2))
+    return torch.maximum(pairs.abs().amax(2), pairs.sum(2).abs()).amax(1)
 
 
 def _stacked(linears: tuple[nn.Linear, ...]) -> tuple[Tensor, Tensor]:
@@ -80,7 +90,7 @@ class Int8Dense:
             gain = (weight.std(0).clamp(min=1e-6) / spread.clamp(min=1e-3)).sqrt()
             weight, shift = weight / gain, -centre * gain
         self.gain, self.shift, self.bias = gain.numpy(), shift.numpy(), (bias - weight @ shift).numpy()
-        self.scales = weight.abs().amax(1).clamp(min=1e-12) / 127
+        self.scales = _peaks(weight).clamp(min=1e-12) / 127
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
         codes = (weight / self.scales[:, None]).round_().to(torch.int8)
         self.packed = torch.ops.onednn.qlinear_prepack(codes, None)

@@ -10,7 +10,7 @@ from scdag.encoder import BERT_FAMILY, Encoder, dropout
 from scdag.hardware import choose_hardware
 from scdag.kernels import add_and_norm, encode
 from scdag.pieces import Splitter
-from scdag.quantize import int8_pays, prepare_for_tagging
+from scdag.quantize import Int8Dense, int8_pays, prepare_for_tagging
 
 
 def small(model_type, **sizes):
@@ -69,7 +69,25 @@ def test_pooled_dropout_drops_its_share_and_keeps_the_mean():
     assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.01, abs=0.003)
 
 
-@pytest.mark.skipif(not int8_pays(choose_hardware("cpu")), reason="needs VNNI instructions")
+needs_int8 = pytest.mark.skipif(not int8_pays(choose_hardware("cpu")), reason="needs AVX2")
+
+
+@needs_int8
+@pytest.mark.parametrize("rows", [1, 3, 200])
+@pytest.mark.parametrize("width", [32, 384, 1536])
+@torch.no_grad()
+def test_int8_sums_do_not_saturate_on_the_largest_codes(rows, width):
+    torch.manual_seed(0)
+    linear, codes = torch.nn.Linear(width, 70), torch.full((rows, width), 255, dtype=torch.uint8)
+    linear.weight[:10] = 1
+    linear.weight[10:20] = -1
+    linear.weight[20:30] = torch.tensor([1, -1]).repeat(width // 2)
+    dense = Int8Dense(linear)
+    exact = 127 * (linear.weight / dense.scales[:, None]).round().sum(1) * dense.scales
+    assert dense.sums(codes.numpy()) == pytest.approx(exact.expand(rows, -1).numpy(), abs=0.01, rel=1e-5)
+
+
+@needs_int8
 @torch.no_grad()
 def test_int8_is_close_to_fp32_and_blind_to_the_rest_of_the_batch():
     model = small("bert")

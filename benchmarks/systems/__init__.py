@@ -8,6 +8,8 @@ system could find. `tagger(encoder, tags)` returns a function from raw texts to 
 import torch
 
 GPU = torch.cuda.is_available()
+BF16 = GPU or any(map(torch.cpu.get_capabilities().get, ["avx512_bf16", "amx_bf16"]))  # else it is emulated
+DTYPE = torch.bfloat16 if BF16 else torch.float32
 Sentences = list[tuple[list[str], list[str]]]  # words and tags
 BATCH = 32
 EPOCHS = 1000

@@ -11,7 +11,7 @@ from flair.models import SequenceTagger
 from flair.trainers import ModelTrainer
 from flair.trainers.plugins import TrainerPlugin
 
-from . import BATCH, EPOCHS, Sentences
+from . import BATCH, BF16, DTYPE, EPOCHS, Sentences
 
 
 def load(encoder: str, tags: list[str]) -> SequenceTagger:
@@ -37,18 +37,18 @@ def train(encoder: str, tags: list[str], sentences: Sentences, epoch_done: Calla
     trainer = ModelTrainer(load(encoder, tags), Corpus(examples, sample_missing_splits=False))
     with tempfile.TemporaryDirectory() as folder:
         trainer.fine_tune(
-            folder, mini_batch_size=BATCH, max_epochs=EPOCHS, shuffle=False, use_amp=True, fused=True,
+            folder, mini_batch_size=BATCH, max_epochs=EPOCHS, shuffle=False, use_amp=BF16, fused=True,
             plugins=[Reporter()],
         )  # fmt: skip
 
 
 def tagger(encoder: str, tags: list[str]) -> Callable[[list[str]], Any]:
-    model = load(encoder, tags).eval().bfloat16()
+    model = load(encoder, tags).eval().to(DTYPE)
     model.linear.bias.data[0] = 100  # an untrained head would pay for an entity at every word
 
     def tag(texts: list[str]) -> Any:
         sentences = [Sentence(text, use_tokenizer=False) for text in texts]
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=BF16):
             model.predict(sentences, mini_batch_size=BATCH)  # sorts by length
         return [sentence.get_spans("ner") for sentence in sentences]
 

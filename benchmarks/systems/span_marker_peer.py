@@ -6,7 +6,7 @@ from typing import Any
 from datasets import Dataset
 from span_marker import SpanMarkerModel, Trainer
 
-from . import BATCH, Sentences
+from . import BATCH, DTYPE, Sentences
 from .transformers_peer import arguments, reporting
 
 
@@ -22,6 +22,6 @@ def train(encoder: str, tags: list[str], sentences: Sentences, epoch_done: Calla
 
 
 def tagger(encoder: str, tags: list[str]) -> Callable[[list[str]], Any]:
-    model = load(encoder, tags).eval().bfloat16()
+    model = load(encoder, tags).eval().to(DTYPE)
     model.classifier.bias.data[0] = 100  # an untrained head would pay for an entity at every span
     return lambda texts: model.predict(texts, batch_size=BATCH)

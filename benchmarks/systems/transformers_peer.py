@@ -7,14 +7,14 @@ from typing import Any
 import torch
 import transformers as hf
 
-from . import BATCH, EPOCHS, GPU, Sentences
+from . import BATCH, BF16, DTYPE, EPOCHS, GPU, Sentences
 
 ATTENTION = "sdpa" if GPU else "eager"  # on a CPU and on sentences, the fused kernel is slower
 TAGGING_BATCH = 512 if GPU else BATCH
 
 
 def arguments(**changes: Any) -> hf.TrainingArguments:
-    best = {"bf16": True, "optim": "adamw_torch_fused", "dataloader_pin_memory": False, "use_cpu": not GPU}
+    best = {"bf16": BF16, "optim": "adamw_torch_fused", "dataloader_pin_memory": False, "use_cpu": not GPU}
     quiet = {"save_strategy": "no", "logging_strategy": "no", "report_to": "none", "disable_tqdm": True}
     usual = {"per_device_train_batch_size": BATCH, "num_train_epochs": EPOCHS}
     return hf.TrainingArguments(tempfile.gettempdir(), **best | quiet | usual | changes)
@@ -62,7 +62,7 @@ def train_and_save(encoder: str, tags: list[str], sentences: Sentences, folder: 
 
 
 def tagger(encoder: str, tags: list[str]) -> Callable[[list[str]], Any]:
-    model, tokenizer = load(encoder, tags, torch.bfloat16)
+    model, tokenizer = load(encoder, tags, DTYPE)
     model.classifier.bias.data[0] = 100  # an untrained head would pay for an entity at every word
     device = "cuda" if GPU else "cpu"
     pipeline = hf.pipeline("ner", model, tokenizer=tokenizer, aggregation_strategy="simple", device=device)
