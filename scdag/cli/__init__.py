@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.declare(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(arguments)
-    # Before torch loads. By default its waiting threads spin so long that a busy machine loses half its speed.
+    # Before torch loads. Its waiting threads would spin so long that a busy machine loses half its speed.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # like the input, whatever the locale
