@@ -1,16 +1,19 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import torch
 from filelock import FileLock
 
-from scdag import InputError
+from scdag import InputError, Settings
 from scdag.study.cache import Task
+from scdag.study.estimate import seconds_for
 from scdag.study.plan import Plan
 from scdag.study.profiles import XLM_R_BASE, XLM_R_LARGE
 from scdag.study.scheduling import Worker, in_order, in_waves, run_here, run_on_slurm
+from scdag.training import Trainer
 
 
 class Step(Task):
@@ -92,3 +95,12 @@ def test_a_dry_run_lists_the_runs_and_trains_none(tmp_path):
 def test_an_unknown_notebook_is_refused():
     with pytest.raises(InputError, match="unknown notebook '11'; accepted: 01, 02"):
         Plan(["hi"], ["11"], {})
+
+
+def test_an_estimate_takes_a_few_steps_for_each_number_of_threads(monkeypatch, tiny):
+    steps, task = [], SimpleNamespace(work=lambda: (tiny, 1000))
+    monkeypatch.setattr(Trainer, "stage_two_step", lambda *_, **__: steps.append(torch.get_num_threads()))
+    for threads in (2, 1, 2):
+        assert seconds_for(task, Settings(epoch_size=3200), threads) > 0
+    assert steps == [2] * 4 + [1] * 4
+    assert torch.get_num_threads() == 1

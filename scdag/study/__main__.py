@@ -107,6 +107,7 @@ def pairs(texts: list[str]) -> dict[str, str]:
 
 
 def main(options: argparse.Namespace) -> None:
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # before torch loads, as in `scdag.cli`
     # The workers and kernels start in another folder, and must be this Python.
     places = {"SCDAG_DATA": data_folder(), "SCDAG_CACHE": cache_folder(), "SCDAG_RESULTS": results_folder()}
     os.environ.update({name: str(place) for name, place in places.items()}, JUPYTER_PREFER_ENV_PATH="1")
