@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
+import torch
 from transformers import AutoConfig, AutoTokenizer
 
 from scdag import Sentence, write_conll
@@ -21,7 +22,9 @@ from scdag.tags import tag_names
 from .peers import FOLDER, Failed, measure, python_for, runnable
 from .systems import BATCH, GPU
 
-INT8 = choose_hardware().trains_in_int8
+HARDWARE = choose_hardware()
+INT8, FLOAT = HARDWARE.trains_in_int8, "bf16" if HARDWARE.dtype == torch.bfloat16 else "fp32"
+LIMITS = [FLOAT, "int8"] * INT8
 BATCHES = 16 if GPU else 4
 PEERS = {"transformers Trainer": "transformers_peer", "Flair": "flair_peer", "SpanMarker": "span_marker_peer"}
 OURS, FULL, PLAIN = "scdag, Base", "scdag, SCDAG with a CRF (stage 2)", "plain fp32 loop with pytorch-crf"
@@ -58,14 +61,14 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
         # Each of ours is timed next to its partner, because a shared machine's speed drifts.
         full = [job | {"gazetteer": str(FOLDER / f"{lang}.npz")} for job, lang in zip(jobs, languages)]
         ours = measure(
-            "ours", "train", [job for a, b in zip(jobs, full) for job in (a | {"limited": INT8}, b)]
+            "ours", "train", [job for a, b in zip(jobs, full) for job in (a | {"limited": LIMITS}, b)]
         )
         rates = {
             OURS: [result["rate"] for result in ours[::2]],
             FULL: [result["rate"] for result in ours[1::2]],
         }
         others = (
-            {f"{OURS} without int8": ("ours", [job | {"precision": "bf16"} for job in jobs])} if INT8 else {}
+            {f"{OURS} without int8": ("ours", [job | {"precision": FLOAT} for job in jobs])} if INT8 else {}
         )
         others |= {name: (system, jobs) for name, system in PEERS.items()} | {PLAIN: ("plain", jobs)}
         for name in ("SpanMarker", PLAIN):  # slow, and they do not group by length: one mixed batch will do
@@ -87,7 +90,7 @@ def loops(encoders: list[str], languages: list[str]) -> Iterator[Table]:
         cells |= {
             name: [f"{a / b:.2f}x" for a, b in zip(rates[OURS], row)] for name, row in ratios.items() if row
         }
-        for kind in ("bf16", "int8") * INT8:
+        for kind in LIMITS:
             cells[f"Base's share of the limit in {kind}"] = [
                 f"{result['rate'] * count / result[kind]:.0%}" for result, count in zip(ours[::2], operations)
             ]

@@ -4,6 +4,7 @@ import json
 import statistics
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +13,10 @@ from typing import Any
 
 import torch
 
+lazy from scdag.int8_products import product  # the peers' environments lack scdag
+
 ENOUGH_SECONDS = 6
+FORMATS = {"fp32": torch.float32, "bf16": torch.bfloat16, "int8": torch.int8}
 
 
 class Enough(Exception):
@@ -22,16 +26,17 @@ class Enough(Exception):
 def product_rate(dtype: torch.dtype) -> float:
     """The best matrix-product rate that the machine gives at this moment, in operations a second."""
     left, right, times = torch.randn(1024, 768).to(dtype), torch.randn(768, 3072).to(dtype), []
-    multiply = torch._int_mm if dtype == torch.int8 else torch.mm
     for _ in range(30):
         started = time.perf_counter()
-        multiply(left, right)
+        product(left.numpy(), right.numpy()) if dtype == torch.int8 else left @ right
         times.append(time.perf_counter() - started)
     return 2 * 1024 * 768 * 3072 / statistics.median(times)
 
 
-def train(system: ModuleType, sentences: list[Any], limited: bool = False, **job: Any) -> dict[str, float]:
-    """The first epoch warms up and is not counted. `limited` adds the limits of the machine."""
+def train(
+    system: ModuleType, sentences: list[Any], limited: Sequence[str] = (), **job: Any
+) -> dict[str, float]:
+    """The first epoch warms up and is not counted. `limited` adds the machine's limit in those formats."""
     ends: list[float] = []
 
     def epoch_done() -> None:
@@ -41,7 +46,7 @@ def train(system: ModuleType, sentences: list[Any], limited: bool = False, **job
 
     with suppress(Enough):
         system.train(sentences=sentences, epoch_done=epoch_done, **job)
-    limits = {"bf16": product_rate(torch.bfloat16), "int8": product_rate(torch.int8)} if limited else {}
+    limits = {name: product_rate(FORMATS[name]) for name in limited}
     return {"rate": len(sentences) * (len(ends) - 1) / (ends[-1] - ends[0]), **limits}
 
 

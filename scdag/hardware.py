@@ -42,6 +42,10 @@ def cpu_has(*features: str) -> bool:
     return any(torch.cpu.get_capabilities().get(feature) for feature in features)
 
 
+def int8_pays(device: torch.device) -> bool:
+    return device.type == "cpu" and cpu_has("avx2")
+
+
 def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     available = [name for name, found in present.items() if found]
@@ -49,9 +53,9 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
         device = available[0]
     elif device not in available:
         raise InputError(f"device {device!r} is not available; this machine has: {', '.join(available)}")
-    # torch's int8 product needs AVX-512 VNNI to be fast. With AMX, it is not known to beat bf16.
-    int8 = device == "cpu" and cpu_has("avx512_vnni")
-    int8 &= precision == "int8" or (precision == "auto" and not cpu_has("amx_bf16"))
+    # With AMX, int8 is not known to beat bf16.
+    int8 = precision == "int8" or (precision == "auto" and not cpu_has("amx_bf16"))
+    int8 &= int8_pays(torch.device(device))
     if precision not in _DTYPES and device == "cuda":
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     elif precision not in _DTYPES:

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from .encoder import Block, Encoder, Layer, joined
+from .int8_products import TOP, product, right_top
 from .training_kernels import (
     codes_by_row,
     codes_of,
@@ -40,23 +41,24 @@ class Dense(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         follow_torchs_threads()
-        x, w = _bits(inputs), _bits(weight)
+        x, w, top = _bits(inputs), _bits(weight), right_top()
         # A few huge channels would leave the others no resolution, so the weights take part of their size.
         peaks = column_facts(x, _ones(len(x)))[0].max(0)
         channel_steps = np.sqrt(peaks.clip(peaks.mean()))
-        x, token_steps = codes_by_row(x, 1 / channel_steps)
-        codes, output_steps = codes_by_row(w, channel_steps)
-        context.kept = x, token_steps, channel_steps, *_codes_by_column(w, _ones(len(w)))[:2]
-        return _product(x, codes.T, token_steps, output_steps, bias.numpy(force=True)).to(inputs.dtype)
+        tokens, token_steps = codes_by_row(x, 1 / channel_steps, TOP)
+        codes, output_steps = codes_by_row(w, channel_steps, top)
+        on_the_right = (tokens, token_steps) if top == TOP else codes_by_row(x, 1 / channel_steps, top)
+        context.kept = *on_the_right, channel_steps, *_codes_by_column(w, _ones(len(w)), top)[:2]
+        return _decoded(tokens, codes.T, token_steps, output_steps, bias.numpy(force=True)).to(inputs.dtype)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         x, token_steps, channel_steps, w, column_steps = vars(context).pop("kept")
         g = _bits(*gradients)
-        codes, steps = codes_by_row(g, _ones(len(w)))
-        of_inputs = _product(codes, w, steps, column_steps)
-        codes, steps, of_bias = _codes_by_column(g, token_steps)
-        return of_inputs, _product(codes.T, x, steps, channel_steps), torch.from_numpy(of_bias)
+        codes, steps = codes_by_row(g, _ones(len(w)), TOP)
+        of_inputs = _decoded(codes, w, steps, column_steps)
+        codes, steps, of_bias = _codes_by_column(g, token_steps, TOP)
+        return of_inputs, _decoded(codes.T, x, steps, channel_steps), torch.from_numpy(of_bias)
 
 
 class Gelu(torch.autograd.Function):
@@ -70,18 +72,18 @@ class Gelu(torch.autograd.Function):
         return vars(context).pop("slopes").mul_(*gradients)
 
 
-def _codes_by_column(x: np.ndarray, row_gain: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _codes_by_column(x: np.ndarray, row_gain: np.ndarray, top: int) -> tuple[np.ndarray, ...]:
     """`x` with the gain, as codes and a step for each column; and the sums of its columns."""
     peaks, sums = column_facts(x, row_gain)
-    steps = peaks.max(0) / 127
+    steps = peaks.max(0) / top
     return codes_of(x, row_gain, 1 / steps), steps, sums.sum(0)
 
 
-def _product(
+def _decoded(
     left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray, bias: np.ndarray | None = None
 ) -> Tensor:
-    sums = torch._int_mm(torch.from_numpy(left), torch.from_numpy(right)).numpy()
-    return _numbers(decode(sums, rows, columns, np.zeros_like(columns) if bias is None else bias))
+    bias = np.zeros_like(columns) if bias is None else bias
+    return _numbers(decode(product(left, right).numpy(), rows, columns, bias))
 
 
 def _bits(x: Tensor) -> np.ndarray:

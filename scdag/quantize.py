@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from .encoder import Block, Encoder, Projection, joined
 from .files import InputError
-from .hardware import Hardware, cpu_has
+from .hardware import Hardware, cpu_has, int8_pays
+from .int8_products import product_around_128
 from .kernels import add_and_norm, encode
 
 _VNNI = ("avx512_vnni", "avx_vnni", "amx_int8")
@@ -19,10 +20,9 @@ _VNNI = ("avx512_vnni", "avx_vnni", "amx_int8")
 @torch.no_grad()
 def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) -> Hardware:
     """Gives the hardware to tag with. Around int8 all is fp32: bf16 is slow on a lone sentence."""
-    possible = encoder.suits_int8 and int8_pays(hardware)
-    if precision == "int8" and not possible:
-        raise InputError("int8 needs a BERT-family encoder with GELU and a CPU with AVX2")
-    if precision in ("auto", "int8") and possible:
+    if precision == "int8":
+        require_int8(encoder, hardware)
+    if precision in ("auto", "int8") and encoder.suits_int8 and int8_pays(hardware.device):
         typical = _typical_inputs(encoder)
         encoder.blocks = [Int8Block(layer, typical) for layer in encoder.model.encoder.layer]
         return hardware._replace(dtype=torch.float32)
@@ -33,13 +33,8 @@ def prepare_for_tagging(encoder: Encoder, hardware: Hardware, precision: str) ->
 
 
 def require_int8(encoder: Encoder, hardware: Hardware) -> None:
-    """Training asks more of the CPU than tagging does."""
-    if not (encoder.suits_int8 and hardware.trains_in_int8):
-        raise InputError("training in int8 needs a BERT-family encoder with GELU and a CPU with AVX-512 VNNI")
-
-
-def int8_pays(hardware: Hardware) -> bool:
-    return hardware.device.type == "cpu" and cpu_has("avx2", *_VNNI)
+    if not (encoder.suits_int8 and int8_pays(hardware.device)):
+        raise InputError("int8 needs a BERT-family encoder with GELU and a CPU with AVX2")
 
 
 def _peaks(weight: Tensor) -> Tensor:
@@ -75,10 +70,7 @@ def _typical_inputs(encoder: Encoder) -> dict[nn.Linear, Tensor]:
 
 
 class Int8Dense:
-    """int8 with a scale for each output and for each token, so no text affects another in its batch.
-
-    The product is oneDNN's, the one that torchao's x86 back end compiles to.
-    """
+    """int8 with a scale for each output and for each token, so no text affects another in its batch."""
 
     def __init__(self, *linears: nn.Linear, typical: Tensor | None = None) -> None:
         weight, bias = _stacked(linears)
@@ -91,7 +83,6 @@ class Int8Dense:
             weight, shift = weight / gain, -centre * gain
         self.gain, self.shift, self.bias = gain.numpy(), shift.numpy(), (bias - weight @ shift).numpy()
         self.scales = _peaks(weight).clamp(min=1e-12) / 127
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
         codes = (weight / self.scales[:, None]).round_().to(torch.int8)
         self.packed = torch.ops.onednn.qlinear_prepack(codes, None)
 
@@ -100,10 +91,7 @@ class Int8Dense:
 
     def sums(self, codes: np.ndarray) -> np.ndarray:
         """The output, but for each token's step and the bias."""
-        return torch.ops.onednn.qlinear_pointwise(
-            torch.from_numpy(codes), 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0,
-            torch.float32, "none", [], "",
-        ).numpy()  # fmt: skip
+        return product_around_128(codes, self.packed, self.scales).numpy()
 
 
 class Int8Block:

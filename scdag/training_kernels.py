@@ -9,6 +9,7 @@ from .kernels import TINY_SIZE, gelu_of, kernel, size_of, slope_of
 # Free to reorder, numba would round one way when it has just compiled a loop and another when it loads it.
 _parallel = njit(cache=True, fastmath={"contract"}, parallel=True, error_model="numpy")
 _BANDS = 8  # fixed, so that sums do not depend on the number of threads
+_STRIP = 64
 
 
 def follow_torchs_threads() -> None:
@@ -45,15 +46,15 @@ def column_facts(x: np.ndarray, row_gain: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 @_parallel
-def codes_by_row(x: np.ndarray, column_gain: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`x` with the gain, as int8 codes and a step for each row."""
+def codes_by_row(x: np.ndarray, column_gain: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
+    """`x` with the gain, as codes up to `top` and a step for each row."""
     codes, steps = np.empty(x.shape, np.int8), np.empty(len(x), np.float32)
     for i in prange(len(x)):
         row, target, peak = x[i], codes[i], TINY_SIZE
         for j in range(len(row)):
             peak = max(peak, size_of(_wide(row[j]) * column_gain[j]))
         size = np.int32(peak).view(np.float32)
-        steps[i], gain = size * np.float32(1 / 127), np.float32(127) / size
+        steps[i], gain = size * np.float32(1 / top), np.float32(top) / size
         for j in range(len(row)):
             target[j] = np.int32(np.rint(_wide(row[j]) * (column_gain[j] * gain)))
     return codes, steps
@@ -67,6 +68,19 @@ def codes_of(x: np.ndarray, row_gain: np.ndarray, column_gain: np.ndarray) -> np
         for j in range(len(row)):
             target[j] = np.int32(np.rint(_wide(row[j]) * gain * column_gain[j]))
     return codes
+
+
+@_parallel
+def transposed(codes: np.ndarray) -> np.ndarray:
+    """In strips that stay in the cache."""
+    result = np.empty(codes.shape[::-1], codes.dtype)
+    for strip in prange(-(-len(codes) // _STRIP)):
+        rows = codes[strip * _STRIP : (strip + 1) * _STRIP]
+        for j in range(len(result)):
+            target = result[j, strip * _STRIP :]
+            for i in range(len(rows)):
+                target[i] = rows[i, j]
+    return result
 
 
 @_parallel

@@ -7,10 +7,10 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import scdag
 from scdag.encoder import BERT_FAMILY, Encoder, dropout
-from scdag.hardware import choose_hardware
+from scdag.hardware import choose_hardware, int8_pays
 from scdag.kernels import add_and_norm, encode
 from scdag.pieces import Splitter
-from scdag.quantize import Int8Dense, int8_pays, prepare_for_tagging
+from scdag.quantize import Int8Dense, prepare_for_tagging
 
 
 def small(model_type, **sizes):
@@ -69,7 +69,7 @@ def test_pooled_dropout_drops_its_share_and_keeps_the_mean():
     assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.01, abs=0.003)
 
 
-needs_int8 = pytest.mark.skipif(not int8_pays(choose_hardware("cpu")), reason="needs AVX2")
+needs_int8 = pytest.mark.skipif(not int8_pays(torch.device("cpu")), reason="needs AVX2")
 
 
 @needs_int8

@@ -2,17 +2,20 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
-from test_encoder import pieces, small
+from test_encoder import needs_int8, pieces, small
 
-from scdag import InputError, Settings, hardware
+from scdag import InputError, Settings, hardware, int8_products
 from scdag.encoder import Encoder
 from scdag.int8_training import Dense, Gelu, train_in_int8
 from scdag.training import Trainer
+
+pytestmark = needs_int8
 
 
 def error(ours, exact):
@@ -32,6 +35,21 @@ def test_a_dense_layer_and_its_gradients_are_close_to_torchs(tokens, inputs, out
     direction = size * torch.randn(tokens, outputs) * torch.rand(tokens, 1) ** 3
     for ours, exact in zip(results(Dense.apply, layer, direction), results(F.linear, layer, direction)):
         assert error(ours, exact) < 0.03
+
+
+@given(st.tuples(*[st.integers(1, 140)] * 3), st.sampled_from("CF"), st.sampled_from("CF"), st.booleans())
+def test_the_product_without_vnni_is_exact(sizes, left_order, right_order, extreme):
+    def codes(top, shape, order):
+        choices = np.int8([-top, top] if extreme else range(-top, top + 1))
+        return np.asarray(np.random.default_rng(0).choice(choices, shape), order=order)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(int8_products, "cpu_has", lambda *_: False)
+        left, right = (
+            codes(127, sizes[:2], left_order),
+            codes(int8_products.right_top(), sizes[1:], right_order),
+        )
+        assert (int8_products.product(left, right).numpy() == left.astype(int) @ right).all()
 
 
 def test_a_huge_channel_leaves_the_others_their_resolution():
@@ -90,12 +108,12 @@ torch.save([out, *torch.autograd.grad(out, layer, torch.randn_like(out))], sys.a
 @pytest.mark.parametrize(
     ("features", "precision", "expected"),
     [
-        ("avx512_vnni avx512_bf16", "auto", (torch.bfloat16, True)),
-        ("avx512_vnni avx512_bf16", "bf16", (torch.bfloat16, False)),
-        ("avx512_vnni", "auto", (torch.float32, True)),
-        ("avx512_vnni amx_bf16", "auto", (torch.bfloat16, False)),
-        ("avx512_vnni amx_bf16", "int8", (torch.bfloat16, True)),
-        ("avx_vnni", "auto", (torch.float32, False)),
+        ("avx2 avx512_vnni avx512_bf16", "auto", (torch.bfloat16, True)),
+        ("avx2 avx512_vnni avx512_bf16", "bf16", (torch.bfloat16, False)),
+        ("avx2", "auto", (torch.float32, True)),
+        ("avx2 avx512_vnni amx_bf16", "auto", (torch.bfloat16, False)),
+        ("avx2 avx512_vnni amx_bf16", "int8", (torch.bfloat16, True)),
+        ("neon", "auto", (torch.float32, False)),
     ],
 )
 def test_int8_is_chosen_by_the_cpus_instructions(monkeypatch, features, precision, expected):
@@ -103,7 +121,7 @@ def test_int8_is_chosen_by_the_cpus_instructions(monkeypatch, features, precisio
     assert hardware.choose_hardware("cpu", precision)[1:] == expected
 
 
-@pytest.mark.parametrize(("feature", "fast"), [("avx512_vnni", False), ("avx_vnni", True)])
+@pytest.mark.parametrize(("feature", "fast"), [("avx2", False), ("neon", True)])
 def test_int8_is_refused_where_it_cannot_be_had(monkeypatch, tiny, english, feature, fast):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {feature: True})
     with pytest.raises(InputError, match="int8 needs"):

@@ -15,8 +15,8 @@ from ..tags import Span
 from .places import cache_folder
 
 NETWORK_CODE = (
-    "corpus decoding encoder graphs heads int8_training kernels labeller model optimizer pieces training "
-    "training_kernels study/tiny"
+    "corpus decoding encoder graphs heads int8_products int8_training kernels labeller model optimizer "
+    "pieces training training_kernels study/tiny"
 )
 
 
