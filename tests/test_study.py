@@ -164,8 +164,14 @@ def test_an_extra_can_be_skipped_but_not_misspelt():
     whole, less = (Study("en", "smoke", skip=skip) for skip in ("", "readings seeds"))
     assert (bool(experiments.readings(whole)), bool(experiments.readings(less))) == (True, False)
     assert (len(experiments.components(less)), less.folder) == (len(experiments.COMPONENTS), whole.folder)
-    with pytest.raises(InputError, match="unknown extra 'seed'; accepted: readings"):
+    with pytest.raises(InputError, match="unknown extra 'seed'; accepted: heads"):
         Study("en", "smoke", skip="seed")
+
+
+def test_without_the_other_heads_the_softmax_runs_are_the_same():
+    whole, less = (experiments.cells(Study("en", "smoke", skip=skip)) for skip in ("", "heads"))
+    softmax = {cell: job.key for cell, job in whole.items() if cell[1] == "softmax"}
+    assert (len(whole), {cell: job.key for cell, job in less.items()}) == (9, softmax)
 
 
 def test_ablations_get_equal_updates_on_different_data():

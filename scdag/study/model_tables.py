@@ -26,6 +26,15 @@ def difference(
     return paired_bootstrap(first, second, measure)
 
 
+def _mixed_hardware(runs: Mapping[str, Outcome]) -> str:
+    """Says where each run was trained, unless all were trained alike."""
+    trained = defaultdict[str, list[str]](list)
+    for name, run in runs.items():
+        trained[run.hardware].append(name)
+    places = [f"On `{hardware}`: {', '.join(names)}." for hardware, names in trained.items()]
+    return " ".join(places) if len(places) > 1 else ""
+
+
 def table_4(study: Study, runs: dict[Cell, Outcome], name: str = "table_4", budget: str = "") -> Table:
     rows = []
     for (method, head), run in runs.items():
@@ -43,7 +52,8 @@ def table_4(study: Study, runs: dict[Cell, Outcome], name: str = "table_4", budg
             }
         )
     note = f"Trained with {budget or study.budget}. Unseen: mentions that are never a training mention."
-    return study.table(name, "Table 4: scores on dev", rows, note)
+    mixed = _mixed_hardware({f"{NAMES[method]} {NAMES[head]}": run for (method, head), run in runs.items()})
+    return study.table(name, "Table 4: scores on dev", rows, f"{note} {mixed}".strip())
 
 
 def larger_table(study: Study, runs: dict[Cell, Outcome]) -> Table | None:
@@ -91,12 +101,8 @@ def seeds_table(study: Study, runs: Mapping[tuple[str, int], Outcome]) -> Table 
         each = {f"Seed {seed}": percent(score) for seed, score in scores.items()}
         spread = {"Mean": percent(fmean(scores.values())), "Deviation": percent(stdev(scores.values()))}
         rows.append({"Method": NAMES[method], **each, **spread})
-    trained = defaultdict[str, list[str]](list)
-    for (method, seed), run in runs.items():
-        trained[run.hardware].append(f"{NAMES[method]} {seed}")
-    note = " ".join(f"On `{hardware}`: {', '.join(names)}." for hardware, names in trained.items())
-    title = "Dev macro-F1 of the Softmax rows, by seed"
-    return study.table("seeds", title, rows, note * (len(trained) > 1)) if rows else None
+    note = _mixed_hardware({f"{NAMES[method]} {seed}": run for (method, seed), run in runs.items()})
+    return study.table("seeds", "Dev macro-F1 of the Softmax rows, by seed", rows, note) if rows else None
 
 
 def by_language(study: Study, runs: dict[Cell, Outcome]) -> Table | None:

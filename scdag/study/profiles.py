@@ -19,14 +19,16 @@ class Profile(NamedTuple):
     data: DataChoice
     settings: dict[str, Any]
     normalization: list[str]  # the data sets of notebook 09
-    extras: Mapping[str, list[str]]  # the languages that get each experiment beyond the paper's tables
+    extras: Mapping[str, list[str]]  # the languages that get each experiment that can be left out
     notebooks: Mapping[str, list[str]] = {}  # where `run_all.sh` runs only some of a language's notebooks
     trunk: dict[str, Any] | None = None  # the settings of an encoder that all runs start from
     outside_taggers: Mapping[str, str] = {}  # they have the last word on a language's query templates
     translators: Mapping[str, tuple[str, str]] = {}  # from English: a model, and what its input begins with
 
 
-EXTRAS = ("readings", "seeds", "larger", "largest", "components", "ingredients", "neural", "downstream")
+EXTRAS = (
+    "heads", "readings", "seeds", "larger", "largest", "components", "ingredients", "neural", "downstream",
+)  # fmt: skip
 
 _SIX, _ALL = ["hi", "en", "zh", "bn", "de", "sv"], list(TRACKS)
 _OUTSIDE = {"en": "dslim/bert-base-NER-uncased"}
@@ -40,7 +42,7 @@ PROFILES = {
         "sample",
         {"encoder": TINY, "adapt_epochs": 1, "lr_encoder": 3e-3, "lr_gazetteer": 2e-2},
         ["en"],
-        dict.fromkeys(["readings", "components", "ingredients", "neural", "downstream"], _ALL),
+        dict.fromkeys(["heads", "readings", "components", "ingredients", "neural", "downstream"], _ALL),
     ),
     "quick": Profile(
         ["hi"],
@@ -54,7 +56,7 @@ PROFILES = {
             "lr_classifier": 1e-2,
         },
         ["tr"],
-        dict.fromkeys(["components", "ingredients"], _ALL),
+        dict.fromkeys(["heads", "components", "ingredients"], _ALL),
         trunk={"epochs": 2, "epoch_size": None, "lr_classifier": 2e-3},
         outside_taggers=_OUTSIDE,
         translators=_TRANSLATORS,
@@ -65,7 +67,7 @@ PROFILES = {
         {"encoder": MINILM, "epochs": 4},
         list(NORMALIZATION_SETS),
         {extra: ["hi"] for extra in ("readings", "components", "ingredients", "seeds", "larger")}
-        | {"largest": ["hi", "bn", "en"], "one head": ["multi"]}
+        | {"heads": list(LANGUAGES), "largest": ["hi", "bn", "en"]}
         | {"neural": ["de", "nl", "tr"], "downstream": ["en"]},
         notebooks={lang: ["01", "03", "04", "08"] for lang in ("bn", "de", "sv")} | {"multi": ["01", "04"]},
         outside_taggers=_OUTSIDE,
@@ -83,7 +85,7 @@ PROFILES = {
             "fast": False,
         },
         list(NORMALIZATION_SETS),
-        dict.fromkeys(["readings", "components", "ingredients", "seeds", "downstream"], _ALL)
+        dict.fromkeys(["heads", "readings", "components", "ingredients", "seeds", "downstream"], _ALL)
         | {"neural": list(NORMALIZATION_SETS)},
         outside_taggers=_OUTSIDE,
         translators=_TRANSLATORS,

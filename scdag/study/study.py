@@ -33,7 +33,7 @@ class Study(Report):
         defaults = self.profile.settings | (ON_THE_SAMPLE if self.data.is_sample else {})
         self.settings = defaults | self.overrides
         self.settle(lang, self.data.is_sample, Settings(**defaults))
-        self.heads = ["softmax"] if self.has("one head") else HEADS
+        self.heads = HEADS if self.has("heads") else ["softmax"]
 
     def _repr_markdown_(self) -> str:
         data = self.data
