@@ -30,7 +30,7 @@ def results(tmp_path_factory):
     command = [sys.executable, "-m", "scdag.study", "--profile", "smoke"]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
-    assert "This will take about" in done.stdout
+    assert "Training takes about" in done.stdout
     assert str(folder / "results" / "smoke" / "hi") in done.stdout
     assert "Training" in done.stderr  # the progress bar is live
     return folder / "results" / "smoke"

@@ -88,7 +88,7 @@ def train(plan: Plan, options: argparse.Namespace) -> None:
     for task in tasks * options.dry_run:
         print(f"{f'{minutes[task]:,.1f} min' if task in minutes else 'cached':>12}  {task.name}")
     print(
-        f"Runs to train: {len(left)} of {len(tasks)}. This will take about {total:,.0f} min here.", flush=True
+        f"Runs to train: {len(left)} of {len(tasks)}. Training takes about {total:,.0f} min here.", flush=True
     )
     if options.dry_run or not left:
         return
