@@ -151,8 +151,9 @@ class Summary(Report):
                 }
             rows.append(row)
         note = (
-            "Gains are in points, averaged over the tracks, with 95% intervals over sentences. Replicated: "
-            "the interval is above zero. Not replicated: it is not, and it lies below the claimed gain."
+            "Gains are in points, with 95% intervals over sentences. They and the paper's are averaged over "
+            "the tracks, each with the heads of its own Table 4. Replicated: the interval is above zero. "
+            "Not replicated: it is not, and it lies below the claimed gain."
         )
         return self.table("claims", "The papers' claims", rows, note)
 
