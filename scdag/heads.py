@@ -94,4 +94,16 @@ class SpanHead(nn.Linear):
         return paired_entities(logits.unflatten(1, (2, -1)).log_softmax(2).numpy(), lengths)
 
 
+def start_at_shares(classifier: nn.Linear, targets: np.ndarray) -> None:
+    """Sets the bias so that each class starts as likely as it is common among the `targets` of a corpus.
+
+    Otherwise the encoder learns that most words are no entity by giving all words one state, and where
+    entities are rare it never recovers.
+    """
+    choices = targets.reshape(len(targets), -1).T
+    classes = classifier.out_features // len(choices)
+    counts = 1 + np.stack([np.bincount(choice, minlength=classes) for choice in choices])
+    classifier.bias.data.copy_(torch.from_numpy(np.log(counts / counts.sum(1, keepdims=True))).flatten())
+
+
 HEADS: dict[str, type[SoftmaxHead | SpanHead]] = {"softmax": SoftmaxHead, "crf": CrfHead, "span": SpanHead}

@@ -17,6 +17,7 @@ from tqdm import tqdm
 from .corpus import Sentence, labels_of, tag_numbers
 from .encoder import Encoder
 from .files import InputError, atomic
+from .heads import start_at_shares
 from .int8_training import train_in_int8
 from .labeller import Inputs, Knowledge, Labeller
 from .metrics import score_spans
@@ -72,6 +73,9 @@ class Trainer:
         self.inputs = self.prepare()
         self.tags = np.array(tag_numbers(sentences, labels))
         self.targets = self.model.head.targets(self.tags)
+        start_at_shares(self.model.head, self.targets)
+        if settings.method == "scdag" and settings.tuned_epochs:
+            start_at_shares(self.model.adaptation.semantic_tags, self.tags)
         self.steps_an_epoch = math.ceil(
             (settings.epoch_size or len(self.inputs.windows)) / settings.batch_size
         )

@@ -177,6 +177,15 @@ def test_each_method_learns_and_keeps_its_best_epoch(make, english, method, head
     assert trainer.validate() == best > 0.8
 
 
+@pytest.mark.parametrize("head", HEADS)
+def test_rare_entities_do_not_drive_all_words_to_one_state(make, english, head):
+    without = [Sentence(sentence.words, ["O"] * len(sentence.words)) for sentence in english]
+    trainer = make(english[:6] + without[6:], method="base", head=head, epochs=20, lr_encoder=5e-3)
+    batch = batch_of(trainer, *range(20))
+    states = trainer.fit().model.encode(batch)[batch.mask]
+    assert states.var(0).sum() > 0.3 * states.square().mean(0).sum()
+
+
 def test_an_epoch_size_fixes_the_number_of_updates(make, english):
     assert {len(make(english * n, epoch_size=96).shuffled(0)) for n in (1, 5)} == {3}
 
