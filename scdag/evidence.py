@@ -4,26 +4,24 @@ A cue is anything that holds of a word whatever its tag, such as "it begins a tw
 Training sentences tell which tags go with each cue. A sentence never counts toward its own features.
 """
 
-import re
 import zlib
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Arrays, load_arrays, prefixed, runs_of, save_arrays, under
+from .arrays import load_arrays, prefixed, runs_of, save_arrays, under
 from .corpus import Sentence, labels_of, tag_numbers, text_hash
 from .files import PathLike
 from .gazetteer import Gazetteer
 from .matcher import Memo
-from .spelling import Speller
+from .spelling import NO_PAIRS, Respeller
 from .tally import EVERY_FOLD, FOLDS, NO_FOLD, Tally, mix
 from .text import folded_units
 from .typed_names import Matches, TypedNames, parts_of
 
-FORMAT = 1
+FORMAT = 2  # format 1 has no pairs of words, and trusts none
 TYPES, LABELS, PARTS, MENTIONS, WORDS = BLOCKS = range(5)  # each has a column for each tag
 INGREDIENTS = ("names", "parts", "mentions", "words", "spelling")
 
@@ -32,7 +30,6 @@ _LONGEST = 4  # names of more words count as this long
 _LONGEST_MENTION = 24
 _TRUST = 3  # until training says otherwise, a gazetteer's name is worth this many mentions
 _LISTED = len(BLOCKS)
-_NO_DIGITS = re.compile(r"\D{5,}")
 
 
 class Cues(NamedTuple):
@@ -62,13 +59,13 @@ class Evidence:
         self,
         labels: list[str],
         ingredients: Collection[str],
-        vocabulary: list[str],
+        speller: Respeller,
         tables: Sequence[TypedNames],
         gazetteer: Gazetteer | None,
     ) -> None:
         self.labels, self.ingredients, self.gazetteer = labels, sorted(ingredients), gazetteer
         self.names, self.parts = tables
-        self.speller, self._read = Speller(vocabulary), Memo(self._read_word)
+        self.speller, self._cores = speller, Memo(_core)
         self.tally = Tally(np.zeros(0, np.uint64), np.zeros(0, np.int32))
         self.mentions = np.zeros(0, np.uint64)  # sorted keys
         self.mention_folds = np.zeros(0, np.int64)  # for each, a bit for each fold that has it
@@ -86,8 +83,10 @@ class Evidence:
             TypedNames.build(names_of if "names" in ingredients else {}),
             TypedNames.build(parts_of(names_of) if "parts" in ingredients else {}),
         )
-        vocabulary = _vocabulary(sentences, names_of) if "spelling" in ingredients else []
-        evidence = cls(labels_of(sentences), ingredients, vocabulary, tables, gazetteer)
+        evidence = cls(labels_of(sentences), ingredients, Respeller([]), tables, gazetteer)
+        if "spelling" in ingredients:
+            text = [evidence._cores[word] for sentence in sentences for word in (*sentence.words, "")]
+            evidence.speller = Respeller.fit(text, names_of.values())
         evidence._count(sentences)
         return evidence
 
@@ -128,13 +127,11 @@ class Evidence:
         return rows[text.real].reshape(-1, rows.shape[1] * rows.shape[2])
 
     def _cues(self, text: Text) -> Iterator[Cues]:
-        guessed = np.cumsum([0, *map(str.__ne__, text.words, text.respelled)])
         for block, table in ((TYPES, self.names), (PARTS, self.parts)):
             found = table.match(text.respelled)
             words, each, shape = _spread(found)
-            yield Cues(
-                block, words, mix(block, each.values, *shape, guessed[each.ends] > guessed[each.starts])
-            )
+            # A respelled match counts as an exact one: clean training text cannot teach what it is worth.
+            yield Cues(block, words, mix(block, each.values, *shape, 0))  # saved keys end in this 0
             if block == TYPES:  # the label of a type is learned from matches of all shapes together
                 first, *_, outermost = shape
                 keys = mix(LABELS, each.values, first)
@@ -161,33 +158,28 @@ class Evidence:
         sizes = np.array([len(sentence) + 1 for sentence in sentences], np.int64)
         real = np.ones(len(words), bool)
         real[np.cumsum(sizes) - 1] = False
-        read = [*map(self._read.__getitem__, words)]
-        codes = np.array([code for _, code in read], np.uint64)
-        return Text(
-            words, [word for word, _ in read], codes, np.repeat(np.array(folds, np.int64), sizes), real
-        )
-
-    def _read_word(self, word: str) -> tuple[str, int]:
-        """The word, or the known word that it may be a misspelling or an inflection of, and its hash."""
-        core = _core(word)
-        if _NO_DIGITS.fullmatch(core) and " " not in core:
-            near = self.speller.near(core)
-            if near and core not in near:
-                word = core = near[0]
-        return word, zlib.crc32(core.encode())
+        cores = [*map(self._cores.__getitem__, words)]
+        read = self.speller.respell(cores)
+        respelled = [word if core == meant else meant for word, core, meant in zip(words, cores, read)]
+        codes = np.fromiter(map(zlib.crc32, map(str.encode, read)), np.uint64)
+        return Text(words, respelled, codes, np.repeat(np.array(folds, np.int64), sizes), real)
 
     def save(self, path: PathLike) -> None:
         """All but the gazetteer."""
-        header = {"labels": self.labels, "ingredients": self.ingredients, "vocabulary": self.speller.words}
-        arrays: Arrays = {"mentions": self.mentions, "mention_folds": self.mention_folds}
+        speller = self.speller
+        header = {"labels": self.labels, "ingredients": self.ingredients}
+        spelling = {"vocabulary": speller.words, "trusted": speller.trusted}
+        arrays = {"mentions": self.mentions, "mention_folds": self.mention_folds, "pairs": speller.pairs}
         arrays |= prefixed("names", self.names.arrays()) | prefixed("parts", self.parts.arrays())
-        save_arrays(path, {"format": FORMAT, **header}, arrays | prefixed("tally", self.tally._asdict()))
+        arrays |= prefixed("tally", self.tally._asdict())
+        save_arrays(path, {"format": FORMAT, **header, **spelling}, arrays)
 
     @classmethod
     def load(cls, path: PathLike, gazetteer: Gazetteer | None) -> Evidence:
         header, arrays = load_arrays(path, "evidence file", FORMAT)
         tables = [TypedNames.of(under(name, arrays)) for name in ("names", "parts")]
-        evidence = cls(header["labels"], header["ingredients"], header["vocabulary"], tables, gazetteer)
+        speller = Respeller(header["vocabulary"], header.get("trusted", 0), arrays.get("pairs", NO_PAIRS))
+        evidence = cls(header["labels"], header["ingredients"], speller, tables, gazetteer)
         evidence.tally = Tally(**under("tally", arrays))
         evidence.mentions, evidence.mention_folds = arrays["mentions"], arrays["mention_folds"]
         return evidence
@@ -198,17 +190,6 @@ def _core(word: str) -> str:
     units = folded_units(word)
     solid = [place for place, unit in enumerate(units) if unit[0].isalnum()]
     return " ".join(units[solid[0] : solid[-1] + 1] if solid else units)
-
-
-def _vocabulary(sentences: Sequence[Sentence], names_of: Mapping[str, Iterable[str]]) -> list[str]:
-    """A word that training has only once is left out, so that training meets unknown words too."""
-    counts = Counter[str]()
-    for word, count in Counter(word for sentence in sentences for word in sentence.words).items():
-        counts[_core(word)] += count
-    counts = Counter({word: 10 * count for word, count in counts.items() if count > 1})
-    for keys in names_of.values():
-        counts.update("".join(keys).split())
-    return sorted((word for word in counts if len(word) > 3), key=lambda word: (-counts[word], word))
 
 
 def _runs(text: Text) -> Matches:

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 import scdag
 from scdag import Sentence, Settings, training
+from scdag.arrays import load_arrays, save_arrays
 from scdag.construction import NamesTable
 from scdag.corpus import labels_of
 from scdag.evidence import BLOCKS, LABELS, MENTIONS, PARTS, TYPES, Evidence, fold_of
 from scdag.noise import mistype, with_typos
 from scdag.plus_training import PlusTrainer
 from scdag.sources.sample import parse_marked, sample_names
-from scdag.spelling import Speller
 from scdag.tags import tag_names
 from scdag.tally import NO_FOLD, Tally, mix
 from scdag.typed_names import Matches, TypedNames
@@ -66,6 +66,31 @@ def test_what_each_kind_of_evidence_knows():
     assert likeliest(evidence, "Cedar Station, trondheim", MENTIONS) == ["B-Station", "I-Station", "-"]
 
 
+@pytest.fixture
+def people():
+    known = ["ann lee", "joe roy", "eva diaz", "max weber"]
+    corpus = [parse_marked(f"we met [{name}|Person]") for name in known]
+    return Evidence.fit(corpus, NamesTable([(name, "Q5") for name in [*known, "ibn sina"]]).names_of)
+
+
+def test_a_name_with_a_mistyped_short_word_still_matches_after_saving(people, tmp_path):
+    people.save(tmp_path / "evidence.npz")
+    for evidence in (people, Evidence.load(tmp_path / "evidence.npz", None)):
+        assert likeliest(evidence, "met Ibg Sina,", TYPES) == ["-", "B-Person", "I-Person"]
+        assert likeliest(evidence, "met ann lww", MENTIONS) == ["-", "-", "-"]
+        assert likeliest(evidence, "met ann lew", MENTIONS) == ["-", "B-Person", "I-Person"]
+
+
+def test_evidence_of_format_1_opens(people, tmp_path):
+    people.save(path := tmp_path / "evidence.npz")
+    header, arrays = load_arrays(path, "evidence file", 2)
+    older = {"format": 1, "vocabulary": [word for word in header["vocabulary"] if len(word) > 3]}
+    del header["trusted"], arrays["pairs"]
+    save_arrays(path, header | older, arrays)
+    for text in ("ibn sina", "max webre"):
+        assert likeliest(Evidence.load(path, None), text, TYPES) == ["B-Person", "I-Person"]
+
+
 def test_no_match_crosses_a_sentence(english):
     evidence, labels = Evidence.fit(english, NAMES), labels_of(english)
     apart = [evidence.features([words], labels) for words in (["marie"], [], ["curie"])]
@@ -107,14 +132,6 @@ def test_typed_matches_equal_brute_force(entries, words):
     spans = [match[:2] for match in zip(*found)]
     outermost = [not any(c <= a and b <= d and (a, b) != (c, d) for c, d in spans) for a, b in spans]
     assert Matches(*found).outermost().tolist() == outermost
-
-
-@given(st.lists(st.text("abक", max_size=4), unique=True), st.text("abक", max_size=4))
-def test_spelling_neighbours_equal_brute_force(words, word):
-    def variants(text):
-        return {text[:place] + text[place + 1 :] for place in range(len(text) + 1)}
-
-    assert Speller(words).near(word) == [other for other in words if variants(other) & variants(word)]
 
 
 @given(st.text(min_size=1, max_size=8), st.integers())
