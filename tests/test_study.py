@@ -148,6 +148,11 @@ def test_a_run_from_other_hardware_is_reused_only_on_request_and_keeps_its_label
     outcomes.reuse(study.root)
     assert (study.run(job), job.path.exists()) == (first, False)
     assert f",{first.hardware}," in (study.root / "scores.csv").read_text()
+    scores = (study.root / "scores.csv").read_text()
+    assert study.members({"voter": job})["voter"].predicted["dev"]  # trained again, here
+    assert ((study.root / "scores.csv").read_text(), study.run(job)) == (scores, first)
+    costs = plus_tables.costs(study, {"scdag": first, "plus": study.run(study.job("plus", "softmax"))})
+    assert f"On `{first.hardware}`: SCDAG. On `{job.hardware}`: plus." in costs._repr_markdown_()
 
 
 def test_the_results_hold_no_predictions():

@@ -13,6 +13,7 @@ from ..metrics import COARSE, score_spans
 from ..tags import to_tags
 from .counting import Predicted, Views, coarse, views
 from .model_tables import NAMES
+from .outcomes import is_reused
 from .paper import TABLE_3, TABLE_6, figure
 from .presenting import Table, percent
 from .runs import Run
@@ -147,7 +148,10 @@ def weights_table(
             [*systems.items(), ("Weighted vote", final)], [*map(str, weights), ""]
         )
     ]
-    return study.table("weights", "The final vote", rows, "The weights are fitted on the held-out sentences.")
+    note = "The weights are fitted on the held-out sentences."
+    if any(is_reused(study.job("scdag", head)) for head in study.heads):
+        note += " Table 4 has reused runs. They were trained again to vote, so their scores may differ here."
+    return study.table("weights", "The final vote", rows, note)
 
 
 def reported(study: Study) -> tuple[str, Predicted]:

@@ -26,7 +26,7 @@ def difference(
     return paired_bootstrap(first, second, measure)
 
 
-def _mixed_hardware(runs: Mapping[str, Outcome]) -> str:
+def mixed_hardware(runs: Mapping[str, Outcome]) -> str:
     """Says where each run was trained, unless all were trained alike."""
     trained = defaultdict[str, list[str]](list)
     for name, run in runs.items():
@@ -52,7 +52,7 @@ def table_4(study: Study, runs: dict[Cell, Outcome], name: str = "table_4", budg
             }
         )
     note = f"Trained with {budget or study.budget}. Unseen: mentions that are never a training mention."
-    mixed = _mixed_hardware({f"{NAMES[method]} {NAMES[head]}": run for (method, head), run in runs.items()})
+    mixed = mixed_hardware({f"{NAMES[method]} {NAMES[head]}": run for (method, head), run in runs.items()})
     return study.table(name, "Table 4: scores on dev", rows, f"{note} {mixed}".strip())
 
 
@@ -101,7 +101,7 @@ def seeds_table(study: Study, runs: Mapping[tuple[str, int], Outcome]) -> Table 
         each = {f"Seed {seed}": percent(score) for seed, score in scores.items()}
         spread = {"Mean": percent(fmean(scores.values())), "Deviation": percent(stdev(scores.values()))}
         rows.append({"Method": NAMES[method], **each, **spread})
-    note = _mixed_hardware({f"{NAMES[method]} {seed}": run for (method, seed), run in runs.items()})
+    note = mixed_hardware({f"{NAMES[method]} {seed}": run for (method, seed), run in runs.items()})
     return study.table("seeds", "Dev macro-F1 of the Softmax rows, by seed", rows, note) if rows else None
 
 

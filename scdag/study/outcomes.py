@@ -52,8 +52,8 @@ def reuse(folder: Path) -> None:
 
 
 def is_reused(job: Task[Any]) -> bool:
-    """False if the run itself is at hand, or has to be trained."""
-    return not job.path.exists() and _place(job).exists()
+    """True even if the run has been trained again for its predictions, so that its tables stay."""
+    return _place(job).exists()
 
 
 def reused(job: Task[Any]) -> Outcome:

@@ -8,7 +8,7 @@ from ..tags import tag_names
 from .augmentation_tables import SPLITS
 from .data import load_data
 from .experiments import INGREDIENTS
-from .model_tables import NAMES, difference, variants_table
+from .model_tables import NAMES, difference, mixed_hardware, variants_table
 from .outcomes import Outcome
 from .paper import TABLE_3, TABLE_4
 from .presenting import Table, percent
@@ -97,9 +97,10 @@ def costs(study: Study, runs: dict[str, Outcome]) -> Table:
         rows.append(row)
     note = (
         "The typo columns give the change in dev macro-F1. SCDAG's best is its held-out micro-F1. Seconds "
-        "are wall time beside other runs, shared evenly among the epochs."
+        "are wall time beside other runs, shared evenly among the epochs. "
+        + mixed_hardware({NAMES[method]: run for method, run in runs.items()})
     )
-    return study.table("plus_costs", "What typing errors cost, and what training does", rows, note)
+    return study.table("plus_costs", "What typing errors cost, and what training does", rows, note.strip())
 
 
 def ingredients_table(study: Study, runs: dict[str, Outcome], variants: dict[str, Outcome]) -> Table:

@@ -102,7 +102,8 @@ class Study(Report):
         runs = {key: job.run() for key, job in jobs.items()}
         clear_progress()
         for job, run in zip(jobs.values(), runs.values()):
-            self.record(job, job.variant, self.count(run.predicted), run.seconds)
+            if not is_reused(job):
+                self.record(job, job.variant, self.count(run.predicted), run.seconds)
         return runs
 
     def record(
