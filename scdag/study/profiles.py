@@ -50,7 +50,7 @@ PROFILES = {
         {
             "encoder": MINILM,
             "epochs": 1,
-            "epoch_size": 3200,
+            "epoch_size": 2560,
             "adapt_epochs": 1,
             "lr_gazetteer": 1e-2,
             "lr_classifier": 1e-2,
