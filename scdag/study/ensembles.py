@@ -130,25 +130,29 @@ def fit_weights(study: Study, systems: Sequence[System]) -> list[float]:
 def final_system(study: Study, systems: Mapping[str, System], weights: Sequence[float]) -> System:
     members = [*systems.values()]
     final = {split: voted(study, members, split, weights) for split in members[0]}
-    study.record(study.job("scdag", "softmax"), "final system: all heads", study.count(final))
+    study.record(study.job("scdag", "softmax"), "final system", study.count(final))
     return final
 
 
 def weights_table(
     study: Study, systems: Mapping[str, System], weights: Sequence[float], final: System
 ) -> Table:
-    rows = [
-        {
+    def row(name: str, weight: str, system: System) -> dict[str, str]:
+        return {
             "Voter": name,
             "Weight": weight,
             "Held-out micro-F1": percent(_scores(study, system, "held_out")["micro_f1"]),
             "Dev macro-F1": percent(_scores(study, system)["macro_f1"]),
         }
-        for (name, system), weight in zip(
-            [*systems.items(), ("Weighted vote", final)], [*map(str, weights), ""]
-        )
+
+    joint = [_counts(study, final)]
+    rows = [
+        row(name, str(weight), system)
+        | {"The vote's lead on dev": str(paired_bootstrap(joint, [_counts(study, system)]))}
+        for (name, system), weight in zip(systems.items(), weights)
     ]
-    note = "The weights are fitted on the held-out sentences."
+    rows.append(row("Weighted vote", "", final))
+    note = f"The weights are fitted on the held-out sentences, which flatters the vote there. {INTERVALS}"
     if any(is_reused(study.job("scdag", head)) for head in study.heads):
         note += " Table 4 has reused runs. They were trained again to vote, so their scores may differ here."
     return study.table("weights", "The final vote", rows, note)
